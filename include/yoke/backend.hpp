@@ -1,0 +1,129 @@
+#pragma once
+
+/// @file
+/// The interface behind every kind of worker. A backend supplies memory, in-order queues and events; Yoke decides
+/// what is copied and evicted, which queue a task goes to, and which events order it.
+
+#include <yoke/config.hpp>
+#include <yoke/error.hpp>
+#include <yoke/worker.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <memory_resource>
+#include <vector>
+
+namespace yoke {
+
+/// Keeps the classes below from being sliced.
+class YOKE_API Interface {
+public:
+    Interface() = default;
+    Interface(const Interface&) = delete;
+    Interface& operator=(const Interface&) = delete;
+    virtual ~Interface() = default;
+};
+
+/// A point in a queue. Yoke pools events, and records one again only after it is reached.
+class YOKE_API Event : public Interface {
+public:
+    /// Whether all work before it has ended. Throws `DeviceError` if it ended badly.
+    virtual bool reached() = 0;
+    /// Blocks until it is reached, and throws as `reached` does.
+    virtual void wait() = 0;
+    /// The device's time from `start` to this event. Both are timed, and reached.
+    [[nodiscard]] virtual double seconds_since(const Event& start) const = 0;
+};
+
+enum class Direction : std::uint8_t { upload, download, peer, local };
+
+/// `height` rows of `width` bytes. The host's side is pinned. `to` equals `from` only for managed memory.
+struct Copy {
+    Direction direction;
+    std::byte* to;
+    const std::byte* from;
+    std::size_t width;
+    std::size_t height;
+    std::size_t to_pitch;
+    std::size_t from_pitch;
+};
+
+/// A task whose operands are on the device. It stays valid until an event recorded after it is reached.
+class YOKE_API Launch : public Interface {
+public:
+    /// Calls the body, once and from any thread, with a pointer to the backend's context.
+    /// An exception from the body fails the task.
+    virtual void run(void* context) noexcept = 0;
+    virtual void fail(std::exception_ptr error) noexcept = 0;
+    /// Has `check` called after the task's work on the device has ended. If it throws, the task fails.
+    virtual void when_done(std::function<void()> check) = 0;
+};
+
+/// Runs work in order, beside the device's other queues. One thread at a time uses it, and no call waits for the work.
+class YOKE_API Queue : public Interface {
+public:
+    virtual void launch(Launch& task) = 0;
+    virtual void copy(const Copy& copy) = 0;
+    virtual void record(Event& event) = 0;
+    /// Holds later work back until `event`, as last recorded on another queue of this device, is reached.
+    virtual void wait_for(const Event& event) = 0;
+};
+
+enum class QueueUse : std::uint8_t {
+    compute,
+    urgent_compute, ///< Should overtake `compute` work that has already been launched.
+    transfer,
+};
+
+/// What a device knows about an address.
+enum class Residence : std::uint8_t {
+    unknown, ///< Pageable host memory, or another device's.
+    pinned,  ///< Host memory that the device can copy directly.
+    managed, ///< Usable at this address on both the host and the device.
+    local,   ///< The device's own memory.
+};
+
+/// Something that runs tasks. One that is not a `Device` runs them on the thread itself, in host memory.
+class YOKE_API Processor : public Interface {
+public:
+    /// Yoke fills in `id` and `node`, and lowers `memory` to the configured limit.
+    [[nodiscard]] virtual WorkerInfo describe() const = 0;
+    /// Called by each of Yoke's threads before it uses the processor.
+    virtual void attach_thread() = 0;
+    /// Called when a thread of the program stands in for the processor's own, and again when it stops.
+    virtual void host_guest(bool /*arriving*/) {}
+    /// Whether its thread would compete for a core with a thread that is submitting.
+    [[nodiscard]] virtual bool shares_core_with_program() const { return false; }
+};
+
+/// A processor with memory of its own. Its members may be called concurrently.
+class YOKE_API Device : public Processor {
+public:
+    virtual std::unique_ptr<Queue> make_queue(QueueUse use) = 0;
+    virtual std::unique_ptr<Event> make_event(bool timed) = 0;
+
+    /// Returns memory aligned to 256 bytes, or null if there is no room. Yoke asks for large slabs and divides
+    /// them. It computes with the addresses but never dereferences them.
+    virtual std::byte* allocate(std::size_t bytes) = 0;
+    virtual void deallocate(std::byte* address) noexcept = 0;
+
+    /// A source of pinned host memory that may outlive the device.
+    virtual std::shared_ptr<std::pmr::memory_resource> pinned_memory() = 0;
+    [[nodiscard]] virtual Residence locate(const std::byte* address, std::size_t bytes) const = 0;
+    /// Whether its queues take `Direction::peer` copies from `source`. Otherwise data goes through the host.
+    [[nodiscard]] virtual bool copies_from(const Device& source) const = 0;
+};
+
+/// Finds the processors of one kind.
+class YOKE_API Backend : public Interface {
+public:
+    /// Returns none where the hardware or its driver is absent. The CPU backend is opened last, and leaves a core
+    /// for each of the `devices` opened before it.
+    virtual std::vector<std::unique_ptr<Processor>> open(const Config& config, std::size_t devices) = 0;
+};
+
+/// Has every later `Runtime` open `backend`. A backend's library calls it when it is loaded.
+YOKE_API void register_backend(std::shared_ptr<Backend> backend);
+
+} // namespace yoke

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <yoke/export.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace yoke {
+
+class Backend;
+class Machine;
+class Scheduler;
+
+using SchedulerFactory = std::function<std::unique_ptr<Scheduler>(Machine&)>;
+
+/// How a `Runtime` is set up. An empty optional leaves the choice to Yoke.
+struct Config {
+    std::optional<std::size_t> cpus;          ///< `YOKE_NUM_CPUS`: the number of CPU workers.
+    std::optional<std::size_t> cuda_devices;  ///< `YOKE_NUM_CUDA`: use at most this many GPUs.
+    std::size_t sim_devices = 0;              ///< `YOKE_NUM_SIM`: the number of simulated devices.
+    std::optional<std::size_t> device_memory; ///< `YOKE_DEVICE_MEMORY`: bytes to use on each device.
+    std::optional<std::size_t> host_memory;   ///< `YOKE_HOST_MEMORY`: bytes of owned data kept in RAM.
+    std::string spill_directory = "/var/tmp"; ///< `YOKE_SPILL_DIR`: where the rest of it goes.
+    std::size_t window = 16384;               ///< `YOKE_WINDOW`: pending tasks at which `submit` helps.
+    std::string scheduler = "auto";           ///< `YOKE_SCHED`: the name of a policy.
+
+    SchedulerFactory make_scheduler;                ///< A policy of your own; overrides `scheduler`.
+    std::vector<std::shared_ptr<Backend>> backends; ///< Backends to open beside the linked ones.
+
+    /// The defaults, changed by the `YOKE_*` variables. Throws `ConfigError` naming a bad one.
+    YOKE_API static Config from_environment();
+};
+
+} // namespace yoke

@@ -1,0 +1,85 @@
+#pragma once
+
+// The untyped side of tasks: what the templates hand to the compiled engine.
+
+#include <yoke/codelet.hpp>
+#include <yoke/detail/data.hpp>
+#include <yoke/options.hpp>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace yoke::detail {
+
+class BundleState;
+class TagState;
+
+/// An implementation, compiled for one list of argument types.
+struct Entry {
+    Kind kind;
+    void (*run)(void* closure, const Binding* bindings, void* context);
+};
+
+/// What all tasks from one call site share.
+struct TaskType {
+    std::span<const Entry> entries;
+    std::size_t closure_size;
+    std::size_t closure_alignment;
+    void (*move)(void* to, void* from);
+    void (*destroy)(void* closure); ///< Null if there is nothing to do.
+    bool simply_cpu;                ///< Exactly one of the entries is for CPUs, and it is the first.
+};
+
+/// The options that few tasks have, kept off the common path.
+struct RareOptions {
+    std::optional<WorkerId> worker;
+    std::optional<Kind> kind;
+    decltype(CanExecute::predicate) can_execute;
+    decltype(OnDone::callback) on_done;
+    std::vector<std::stop_token> cancel_on;
+    std::vector<DataPointer> after;
+    std::shared_ptr<TagState> signals;
+    std::shared_ptr<BundleState> bundle;
+    DataPointer completion; ///< The token behind a future.
+    std::size_t cores = 0;  ///< The size of the task's team; 0 if it has none.
+};
+
+struct Submission {
+    const TaskType* type = nullptr;
+    void* closure = nullptr; ///< Moved from.
+    std::span<const Operand> operands;
+    const std::string* name = nullptr;
+    int priority = 0;
+    float flops = 0;
+    std::unique_ptr<RareOptions> rare;
+
+    RareOptions& rare_options() {
+        if (!rare) rare = std::make_unique<RareOptions>();
+        return *rare;
+    }
+
+    void set(Name option) { name = &option.text(); }
+    void set(Priority option) { priority = option.value; }
+    void set(Flops option) { flops = static_cast<float>(option.value); }
+    void set(OnWorker option) { rare_options().worker = option.worker; }
+    void set(OnKind option) { rare_options().kind = option.kind; }
+    void set(const CanExecute& option) { rare_options().can_execute = option.predicate; }
+    void set(const OnDone& option) { rare_options().on_done = option.callback; }
+    void set(const CancelOn& option) { rare_options().cancel_on.push_back(option.token); }
+
+    /// Options declared in other headers apply themselves.
+    template <class Option>
+        requires requires(const Option& option, RareOptions& options) { option.apply_to(options); }
+    void set(const Option& option) {
+        option.apply_to(rare_options());
+    }
+};
+
+/// Operand positions are stored in 16 bits.
+inline constexpr std::size_t max_operands = 65535;
+
+YOKE_API void submit(Engine& engine, Submission& submission);
+
+} // namespace yoke::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+/// @file
+/// Options of one task. Put them anywhere among the arguments of `submit`; the body does not receive them.
+/// A `Name` is one too, and so are `After`, `Signals` (tag.hpp), `InBundle` (bundle.hpp) and `Cores` (team.hpp).
+
+#include <yoke/worker.hpp>
+
+#include <exception>
+#include <functional>
+#include <stop_token>
+
+namespace yoke {
+
+/// Of the tasks that are ready, higher values run first. The default is 0.
+struct Priority {
+    int value;
+};
+
+/// The task's floating-point operations, for the first guess of its duration on each worker.
+struct Flops {
+    double value;
+};
+
+/// Only this worker may run the task.
+struct OnWorker {
+    WorkerId worker;
+};
+
+/// Only workers of this kind may run the task.
+struct OnKind {
+    Kind kind;
+};
+
+/// Says whether a worker may run an implementation, numbered as in the codelet. Called during `submit`.
+struct CanExecute {
+    std::function<bool(const WorkerInfo& worker, std::size_t implementation)> predicate;
+};
+
+/// Called once the task is over, with its error if it failed or was cancelled. If it throws, the task fails.
+struct OnDone {
+    std::function<void(const std::exception_ptr& error)> callback;
+};
+
+/// If a stop is requested before the task starts, it fails with `Cancelled`.
+struct CancelOn {
+    std::stop_token token;
+};
+
+} // namespace yoke
