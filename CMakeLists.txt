@@ -3,13 +3,26 @@ project(yoke VERSION 0.1.0 DESCRIPTION "A task runtime for heterogeneous machine
 
 option(YOKE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(YOKE_BUILD_BENCHMARKS "Build the benchmarks with the tests" ON)
+option(YOKE_WERROR "Treat compiler warnings as errors" OFF)
+set(YOKE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
+include(GNUInstallDirs)
 include(cmake/Targets.cmake)
-
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
+include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(src)
 add_subdirectory(backends)
+add_subdirectory(src/linalg)
+include(cmake/Install.cmake)
+
+if(YOKE_BUILD_TESTS)
+    enable_testing()
+endif()
+if(YOKE_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+if(YOKE_BUILD_TESTS)
+    add_subdirectory(tests)
+endif()

@@ -3,16 +3,33 @@
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
+set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Relative search paths let a build folder or an installation be moved.
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+list(APPEND CMAKE_INSTALL_RPATH $ORIGIN)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(YOKE_SANITIZE)
+    add_compile_options(
+        "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${YOKE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+    add_link_options(-fsanitize=${YOKE_SANITIZE})
+    if(YOKE_SANITIZE MATCHES thread)
+        # GCC warns at every atomic_thread_fence that TSan does not model it.
+        add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-tsan>)
+    endif()
+endif()
+
 function(yoke_warnings target)
     target_compile_options(${target} PRIVATE
         "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wno-missing-field-initializers>")
+    set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${YOKE_WERROR})
 endfunction()
 
-# Declares the shared library that users link as yoke::<name>.
+# Declares and installs the shared library that users link as yoke::<name>.
 function(yoke_library name)
     string(REGEX REPLACE "^yoke_yoke$" "yoke" target yoke_${name})
     add_library(${target} SHARED ${ARGN})
@@ -22,4 +39,20 @@ function(yoke_library name)
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     target_compile_features(${target} PUBLIC cxx_std_20)
     yoke_warnings(${target})
+    install(TARGETS ${target} EXPORT yoke INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endfunction()
+
+# Declares a program in <build>/bin.
+function(yoke_program name)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE yoke::yoke)
+    yoke_warnings(${name})
+endfunction()
+
+# Declares a GoogleTest program. Each of its cases is one CTest test, labelled with the name of the calling folder.
+function(yoke_test name)
+    yoke_program(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest GTest::gtest_main)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME label)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${label})
 endfunction()

@@ -1,0 +1,28 @@
+# Decides whether to build the CUDA backend, and sets up nvcc if so.
+
+if(NOT DEFINED YOKE_CUDA)
+    find_package(CUDAToolkit 12 QUIET)
+endif()
+option(YOKE_CUDA "Build the CUDA backend" ${CUDAToolkit_FOUND})
+message(STATUS "Yoke: CUDA backend: ${YOKE_CUDA}")
+if(NOT YOKE_CUDA)
+    return()
+endif()
+
+find_package(CUDAToolkit 12 REQUIRED)
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE}) # it need not be on the PATH
+endif()
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Hopper, and PTX that the driver compiles for any other GPU since Turing.
+    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs to compile kernels for")
+endif()
+enable_language(CUDA)
+
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_EXTENSIONS OFF)
+if(CMAKE_VERSION VERSION_LESS 3.25.2) # Debian 12's CMake does not know that nvcc has C++20
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+endif()

@@ -1,0 +1,10 @@
+add_subdirectory(unit)
+add_subdirectory(integration)
+add_subdirectory(stress)
+# A user's program would need the sanitizer's flags to link against a sanitized library.
+if(NOT YOKE_SANITIZE)
+    add_subdirectory(package)
+endif()
+if(YOKE_BUILD_BENCHMARKS)
+    add_subdirectory(bench)
+endif()
