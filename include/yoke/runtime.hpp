@@ -250,9 +250,11 @@ public:
     [[nodiscard]] Statistics statistics() const;
 
 private:
-    [[nodiscard]] auto send() const {
-        return [engine = engine_.get()](detail::Submission& submission) { detail::submit(*engine, submission); };
-    }
+    struct Sender {
+        detail::Engine* engine;
+        void operator()(detail::Submission& submission) const { detail::submit(*engine, submission); }
+    };
+    [[nodiscard]] Sender send() const { return {engine_.get()}; }
     /// Throws `UsageError` unless `data` belongs to this runtime.
     [[nodiscard]] const detail::DataPointer& own(const Handle& data) const;
 

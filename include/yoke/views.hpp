@@ -51,11 +51,11 @@ public:
         : data_{data}, rows_{rows}, cols_{cols}, ld_{ld} {}
     YOKE_HOST_DEVICE MatrixView(T* data, std::size_t rows, std::size_t cols) : MatrixView{data, rows, cols, rows} {}
 
-    YOKE_HOST_DEVICE operator MatrixView<const T, S>() const
-        requires(!std::is_const_v<T>)
-    {
-        return {data_, rows_, cols_, ld_};
-    }
+    /// A writable view converts to a const one.
+    template <class U>
+        requires(std::is_same_v<const U, T> && !std::is_const_v<U>)
+    YOKE_HOST_DEVICE MatrixView(const MatrixView<U, S>& other)
+        : MatrixView{other.data(), other.rows(), other.cols(), other.ld()} {}
 
     [[nodiscard]] YOKE_HOST_DEVICE T* data() const { return data_; }
     [[nodiscard]] YOKE_HOST_DEVICE std::size_t rows() const { return rows_; }

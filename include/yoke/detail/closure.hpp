@@ -55,7 +55,7 @@ struct Argument {
     static void declare(const T& /*value*/, Submission& /*submission*/, auto& /*operands*/) {}
     template <class U>
     static std::tuple<ValueSlot<T>> store(U&& value, std::size_t /*first_operand*/) {
-        return {{std::forward<U>(value)}};
+        return {ValueSlot<T>{std::forward<U>(value)}};
     }
 };
 
