@@ -1,0 +1,88 @@
+#pragma once
+
+/// @file
+/// Implementations for NVIDIA GPUs. Link `yoke::cuda`; only code with kernels of its own needs nvcc.
+
+#include <yoke/backend.hpp>
+#include <yoke/codelet.hpp>
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+#include <cusparse.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace yoke {
+namespace cuda {
+
+inline constexpr Kind kind{"cuda"};
+
+/// @name Throwing `DeviceError` unless a call succeeded
+/// @{
+YOKE_API void check(cudaError_t status);
+YOKE_API void check(cublasStatus_t status);
+YOKE_API void check(cusolverStatus_t status);
+YOKE_API void check(cusparseStatus_t status);
+/// @}
+
+/// The first argument of a CUDA implementation. The body puts its work on `stream()` and returns without waiting.
+class YOKE_API Context : public Interface {
+public:
+    [[nodiscard]] cudaStream_t stream() const { return stream_; }
+
+    /// @name Handles bound to `stream()`
+    /// Later tasks get the same handles, so restore any mode that you change.
+    /// @{
+    [[nodiscard]] virtual cublasHandle_t blas() = 0;
+    [[nodiscard]] virtual cusolverDnHandle_t solver() = 0;
+    [[nodiscard]] virtual cusparseHandle_t sparse() = 0;
+    /// @}
+
+    /// Device memory for this task's work, aligned to 256 bytes. Two calls may return the same memory.
+    [[nodiscard]] virtual void* workspace(std::size_t bytes) = 0;
+
+    /// Zeroed host memory that kernels can write. `inspect` sees it after the task's work has ended, and fails the
+    /// task by throwing. Nothing waits for it in the meantime.
+    [[nodiscard]] virtual std::byte* report(std::size_t bytes,
+                                            std::function<void(std::span<const std::byte>)> inspect) = 0;
+
+    /// A `report` of one `int`, such as cuSOLVER's `info`.
+    [[nodiscard]] int* status(std::function<void(int)> inspect);
+
+protected:
+    explicit Context(cudaStream_t stream) : stream_{stream} {}
+
+private:
+    cudaStream_t stream_;
+};
+
+struct Target {
+    static constexpr Kind kind = cuda::kind;
+    static constexpr Space space = Space::device;
+    using Context = cuda::Context;
+};
+
+/// The backend that the library registers when it is loaded.
+YOKE_API std::shared_ptr<Backend> backend();
+
+namespace detail {
+YOKE_API bool register_once();
+// The call also keeps a linker that drops unused libraries from dropping this one.
+inline const bool registered = register_once();
+} // namespace detail
+
+} // namespace cuda
+
+/// An implementation for CUDA devices. `body` takes a `cuda::Context&`, then the task's arguments.
+template <class Body>
+Implementation<cuda::Target, std::decay_t<Body>> on_cuda(Body&& body) {
+    return {std::forward<Body>(body)};
+}
+
+} // namespace yoke
