@@ -1,0 +1,96 @@
+#pragma once
+
+// The data of a random program, and what it would hold had every task run at its submission.
+
+#include "step.hpp"
+
+#include <algorithm>
+#include <string>
+
+namespace yoke::test {
+
+struct Mismatch : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// One registered matrix.
+struct Root {
+    static constexpr Word padding = 0xdeadbeef;
+
+    std::size_t number = 0;
+    std::size_t rows = 0;
+    std::size_t cols = 0;
+    std::vector<Word> expected;
+
+    bool defined = false;  ///< Written since it was created or invalidated.
+    bool poisoned = false; ///< Only if `fragile`.
+    bool fragile = false;  ///< Failures may reach it. It is never split, so poison needs no finer grain.
+    bool acquired_async = false;
+
+    std::shared_ptr<void> storage; ///< Null for owned data.
+    MatrixView<Word> memory;
+
+    [[nodiscard]] bool readable() const { return defined && !poisoned; }
+};
+
+/// A handle to a root, or to a piece of one.
+struct Region {
+    struct Cut {
+        std::size_t partition;
+        std::size_t child;
+        friend bool operator==(const Cut&, const Cut&) = default;
+    };
+
+    Matrix<Word> data;
+    Root* root = nullptr;
+    std::size_t row = 0;
+    std::size_t col = 0;
+    std::vector<Cut> path; ///< From the root down.
+    bool read_only = false;
+
+    [[nodiscard]] MatrixView<Word> expected() const {
+        return MatrixView{root->expected.data(), root->rows, root->cols}.block(row, col, data.rows(), data.cols());
+    }
+    [[nodiscard]] MatrixView<Word> memory() const { return root->memory.block(row, col, data.rows(), data.cols()); }
+
+    [[nodiscard]] std::string name() const {
+        std::string text = "matrix " + std::to_string(root->number);
+        for (const Cut cut : path) text += "/p" + std::to_string(cut.partition) + "." + std::to_string(cut.child);
+        return text;
+    }
+};
+
+/// Whether one task may use both.
+inline bool compatible(const Region& a, Mode a_mode, const Region& b, Mode b_mode) {
+    if (a.root != b.root || (a_mode == Mode::read && b_mode == Mode::read)) return true;
+    if (a.path == b.path) return std::max(a_mode, b_mode) <= Mode::read_write;
+    const auto [a_cut, b_cut] = std::ranges::mismatch(a.path, b.path);
+    return a_cut != a.path.end() && b_cut != b.path.end() && a_cut->partition == b_cut->partition;
+}
+
+inline std::vector<Word> packed(MatrixView<const Word> view) {
+    std::vector<Word> words;
+    words.reserve(view.rows() * view.cols());
+    for (std::size_t col = 0; col < view.cols(); ++col) {
+        words.insert(words.end(), view.data() + col * view.ld(), view.data() + col * view.ld() + view.rows());
+    }
+    return words;
+}
+
+inline void compare(const std::vector<Word>& actual, const std::vector<Word>& expected, const std::string& what) {
+    if (actual == expected) return;
+    const auto first = std::ranges::mismatch(actual, expected).in1 - actual.begin();
+    throw Mismatch{what + " differs from the model, first at element " + std::to_string(first) + " of " +
+                   std::to_string(expected.size())};
+}
+
+/// Checks borrowed memory, and the gaps between its columns, which nothing may touch.
+inline void check_memory(const Root& root) {
+    if (!root.storage) return;
+    const std::string name = "the memory of matrix " + std::to_string(root.number);
+    const auto gaps = packed(root.memory.block(root.rows, 0, root.memory.ld() - root.rows, root.cols));
+    compare(gaps, std::vector<Word>(gaps.size(), Root::padding), "the padding in " + name);
+    if (root.readable()) compare(packed(root.memory), root.expected, name);
+}
+
+} // namespace yoke::test
