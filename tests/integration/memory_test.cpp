@@ -1,0 +1,201 @@
+// Data that does not fit: eviction from devices, and spilling from the host.
+
+#include "support/helpers.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <filesystem>
+
+namespace yoke::test {
+namespace {
+
+constexpr std::size_t block_bytes = 64 * kib;
+constexpr std::size_t block_size = block_bytes / sizeof(int);
+
+Config with_device_memory(std::size_t cpus, std::size_t bytes) {
+    Config config = machine(cpus, 1);
+    config.device_memory = bytes;
+    return config;
+}
+
+std::vector<Vector<int>> numbered_blocks(Runtime& rt, int count) {
+    std::vector<Vector<int>> blocks;
+    for (int i = 0; i < count; ++i) rt.submit(fill, i, write(blocks.emplace_back(rt.vector<int>(block_size))));
+    return blocks;
+}
+
+void expect_numbered(Runtime& rt, const std::vector<Vector<int>>& blocks, int first = 0) {
+    for (const auto& block : blocks) EXPECT_TRUE(values_of(rt, block) == std::vector(block_size, first++)) << first;
+}
+
+TEST(Capacity, ATaskThatFitsOnNoDeviceRunsElsewhere) {
+    Runtime rt{with_device_memory(1, 16 * mib)};
+    const auto large = rt.vector<char>(32 * mib);
+    const std::vector three{rt.vector<char>(6 * mib), rt.vector<char>(6 * mib), rt.vector<char>(6 * mib)};
+    const auto where = [&](auto /*operands*/) { return rt.current_worker(); };
+    EXPECT_EQ(rt.async(where, write(large), Flops{1e15}).get(), 0U);
+    EXPECT_EQ(rt.async(where, write(three), Flops{1e15}).get(), 0U);
+    EXPECT_THROW(rt.submit(nothing, write(large), on_device(rt)), CapacityError);
+}
+
+TEST(Capacity, ATaskThatFitsNowhereIsRefusedWithTheNumbers) {
+    Runtime rt{with_device_memory(0, 16 * mib)};
+    EXPECT_EQ(rt.workers()[0].memory, 16 * mib);
+    const auto refuses = [&](const std::vector<Vector<char>>& operands, const std::string& bytes) {
+        return throws<CapacityError>([&] { rt.submit(nothing, write(operands), Name{"glutton"}); },
+                                     {"glutton", bytes, "16777216"});
+    };
+    const auto six = rt.vector<char>(6 * mib);
+    EXPECT_TRUE(refuses({rt.vector<char>(32 * mib)}, "33554432"));
+    EXPECT_TRUE(refuses({six, rt.vector<char>(6 * mib), rt.vector<char>(6 * mib)}, "18874368"));
+    rt.submit(nothing, write(six), write(six), write(six));
+    rt.submit(nothing, write(rt.vector<char>(16 * mib)));
+    EXPECT_NO_THROW(rt.wait());
+}
+
+TEST(Eviction, KeepsTheDataAndTheLimit) {
+    Runtime rt{with_device_memory(0, 3 * block_bytes)};
+    const auto blocks = numbered_blocks(rt, 20);
+    for (int pass = 0; pass < 3; ++pass) {
+        for (const auto& block : blocks) {
+            rt.submit(add_to_all, 1, read_write(block));
+            EXPECT_LE(rt.statistics().allocated_bytes[1], 3 * block_bytes);
+        }
+    }
+    expect_numbered(rt, blocks, 3);
+    EXPECT_GE(rt.statistics().evictions, 17U);
+}
+
+TEST(Eviction, DefragmentsForALargeTask) {
+    Runtime rt{with_device_memory(0, 4 * block_bytes)};
+    const auto blocks = numbered_blocks(rt, 4);
+    const auto large = rt.vector<int>(3 * block_size);
+    for (const auto& kept : blocks) {
+        for (const auto& block : blocks) rt.async(sum, read(block)).wait();
+        rt.async(nothing, read(kept), write(large)).wait();
+    }
+    expect_numbered(rt, blocks);
+}
+
+TEST(Eviction, TakesWhatWillNotBeUsedFirst) {
+    Runtime rt{with_device_memory(0, 3 * block_bytes)};
+    const auto blocks = numbered_blocks(rt, 3);
+    rt.wont_use(blocks[2]);
+    rt.wait();
+    ASSERT_TRUE(eventually([&] { return rt.statistics().downloads > 0; }));
+    const auto newcomer = numbered_blocks(rt, 1);
+    rt.wait();
+    rt.async(nothing, read(blocks[0]), read(blocks[1])).wait();
+    EXPECT_EQ(rt.statistics().uploads, 0U);
+}
+
+TEST(Eviction, FailedTasksLeaveNothingPinned) {
+    Runtime rt{with_device_memory(0, 2 * block_bytes)};
+    const auto blocks = numbered_blocks(rt, 8);
+    const auto output = rt.vector<int>(block_size);
+    for (const auto& block : blocks) {
+        rt.submit([](auto, auto) { throw Boom{}; }, read(block), write(output));
+        rt.submit(nothing, read(block), read_write(output));
+    }
+    EXPECT_THROW(rt.wait(), Boom);
+    rt.async(nothing, write(rt.vector<int>(2 * block_size))).wait();
+    expect_numbered(rt, blocks);
+}
+
+/// A host with room for four blocks, and a spill folder of its own.
+class Spilling : public testing::Test {
+protected:
+    void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
+    void TearDown() override {
+        EXPECT_TRUE(std::filesystem::is_empty(folder_));
+        std::filesystem::remove_all(folder_);
+    }
+
+    [[nodiscard]] Config limited(Config config) const {
+        config.host_memory = 4 * block_bytes;
+        config.spill_directory = folder_;
+        return config;
+    }
+
+private:
+    std::string folder_ = testing::TempDir() + "yoke-spill-XXXXXX";
+};
+
+TEST_F(Spilling, KeepsTheDataAndTheLimit) {
+    for (const Config& config : {machine(3), with_device_memory(0, 2 * block_bytes)}) {
+        Runtime rt{limited(config)};
+        const auto blocks = numbered_blocks(rt, 30);
+        for (const auto& block : blocks) {
+            for (const auto& half : block.split(2)) rt.submit(add_to_all, 1, read_write(half));
+            EXPECT_LE(rt.statistics().allocated_bytes[host_node], 4 * block_bytes);
+        }
+        expect_numbered(rt, blocks, 1);
+        EXPECT_GE(rt.statistics().spilled_bytes, 24 * block_bytes);
+    }
+}
+
+TEST_F(Spilling, LeavesBorrowedDataAlone) {
+    std::vector<int> memory(10 * block_size);
+    Runtime rt{limited(machine(1))};
+    const auto v = rt.borrow(std::span{memory});
+    rt.submit(fill, 1, write(v));
+    expect_numbered(rt, numbered_blocks(rt, 4));
+    EXPECT_EQ(rt.async(sum, read(v)).get(), 10 * block_size);
+    EXPECT_EQ(rt.statistics().spilled_bytes, 0U);
+}
+
+TEST_F(Spilling, ATaskLargerThanTheHostIsRefused) {
+    Runtime rt{limited(machine(1))};
+    const auto blocks = numbered_blocks(rt, 5);
+    EXPECT_TRUE(throws<CapacityError>([&] { rt.submit(nothing, read(blocks), Name{"glutton"}); }, {"glutton"}));
+    expect_numbered(rt, blocks);
+}
+
+/// Makes the disk look full: a write is cut short at `bytes`, and the next one fails.
+class FileSizeLimit {
+public:
+    explicit FileSizeLimit(rlim_t bytes) {
+        getrlimit(RLIMIT_FSIZE, &original_);
+        const rlimit limit{bytes, original_.rlim_max};
+        setrlimit(RLIMIT_FSIZE, &limit);
+    }
+    FileSizeLimit(const FileSizeLimit&) = delete;
+    FileSizeLimit& operator=(const FileSizeLimit&) = delete;
+    ~FileSizeLimit() {
+        setrlimit(RLIMIT_FSIZE, &original_);
+        static_cast<void>(std::signal(SIGXFSZ, handler_));
+    }
+
+private:
+    rlimit original_{};
+    void (*handler_)(int) = std::signal(SIGXFSZ, SIG_IGN);
+};
+
+TEST_F(Spilling, AFullDiskIsAnErrorThatLosesNothing) {
+    Runtime rt{limited(machine(1))};
+    std::vector<Vector<int>> blocks;
+    {
+        const FileSizeLimit full{block_bytes / 2};
+        blocks = numbered_blocks(rt, 4);
+        rt.wait();
+        EXPECT_THROW(rt.async(fill, 4, write(rt.vector<int>(block_size))).wait(), CapacityError);
+        expect_numbered(rt, blocks);
+    }
+    expect_numbered(rt, numbered_blocks(rt, 8));
+    expect_numbered(rt, blocks);
+}
+
+TEST_F(Spilling, AMissingFolderIsNamed) {
+    Config config = limited(machine(1));
+    config.spill_directory += "/missing";
+    const auto spill = [&] {
+        Runtime rt{config};
+        const auto blocks = numbered_blocks(rt, 8);
+        rt.wait();
+    };
+    EXPECT_TRUE(throws<Error>(spill, {config.spill_directory}));
+}
+
+} // namespace
+} // namespace yoke::test

@@ -1,0 +1,225 @@
+// Futures, tags, callbacks, pausing, the window, and waits that cannot end.
+
+#include "support/helpers.hpp"
+#include "support/stderr_capture.hpp"
+
+namespace yoke::test {
+namespace {
+
+using Waiting = Anywhere;
+INSTANTIATE_TEST_SUITE_P(On, Waiting, testing::Bool(), Anywhere::name);
+
+TEST_P(Waiting, ForOneHandleOrTaskIgnoresTheRest) {
+    int value = 0;
+    const auto x = rt.borrow(value);
+    const Tag later = rt.tag();
+    const auto blocked = rt.async(nothing, After{later});
+    rt.submit(set, 1, write(x));
+    rt.submit(nothing, read(x), After{later});
+    rt.wait(x);
+    EXPECT_EQ(value, 1);
+    EXPECT_EQ(rt.async([] { return std::string{"text"}; }).get(), "text");
+    EXPECT_FALSE(blocked.ready());
+    later.signal();
+    rt.wait();
+    EXPECT_TRUE(blocked.ready());
+}
+
+TEST_P(Waiting, TagsOrderTasksThatDoNotExistYet) {
+    std::string order;
+    const auto append = [&](char letter) { order += letter; };
+    const Tag a = rt.tag("a");
+    const Tag b = rt.tag("b");
+    const Tag join = rt.tag("join");
+    b.depends_on(a);
+    join.depends_on(b);
+    join.signal();
+    const auto c = rt.async(append, 'c', After{join});
+    const auto d = rt.async(append, 'd', After{c}, After{a});
+    rt.submit(append, 'b', Signals{b});
+    EXPECT_FALSE(join.ready());
+    rt.submit(append, 'a', Signals{a});
+    d.wait();
+    EXPECT_EQ(order, "abcd");
+    EXPECT_THROW(a.signal(), UsageError);
+    EXPECT_THROW(rt.submit(append, 'e', Signals{b}), UsageError);
+}
+
+TEST_P(Waiting, AnAbandonedTagCancelsItsWaiters) {
+    Future<> waiter;
+    {
+        const Tag tag = rt.tag();
+        waiter = rt.async(nothing, After{tag});
+    }
+    EXPECT_THROW(waiter.get(), Cancelled);
+}
+
+TEST_P(Waiting, CallbacksSeeTheOutcomeAndMaySubmit) {
+    std::atomic<int> successes = 0;
+    std::atomic<int> failures = 0;
+    const OnDone count{
+        [&](const std::exception_ptr& error) { rt.submit([&counter = error ? failures : successes] { ++counter; }); }};
+    const auto x = rt.scalar<int>();
+    rt.submit(set, 1, write(x), count);
+    rt.submit(fail, read_write(x), count);
+    rt.submit(set, 1, read_write(x), count);
+    EXPECT_THROW(rt.wait(), Boom);
+    EXPECT_EQ(successes, 1);
+    EXPECT_EQ(failures, 2);
+}
+
+TEST_P(Waiting, CancellingStopsOnlyTasksThatHaveNotStarted) {
+    const auto x = rt.scalar<int>();
+    auto finished = rt.async(set, 1, write(x));
+    finished.get();
+    finished.cancel();
+    EXPECT_NO_THROW(finished.get());
+
+    const Tag start = rt.tag();
+    std::stop_source stop;
+    std::atomic<int> runs = 0;
+    const auto count = [&](int& /*x*/) { ++runs; };
+    const auto y = rt.scalar<int>();
+    auto by_future = rt.async(count, write(x), After{start});
+    rt.submit(count, write(y), After{start}, CancelOn{stop.get_token()});
+    by_future.cancel();
+    stop.request_stop();
+    start.signal();
+    EXPECT_THROW(by_future.get(), Cancelled);
+    EXPECT_THROW(value_of(rt, x), Cancelled);
+    EXPECT_THROW(value_of(rt, y), Cancelled);
+    EXPECT_EQ(runs, 0);
+}
+
+TEST_P(Waiting, PausesNest) {
+    rt.pause();
+    rt.pause();
+    const auto task = rt.async([] { return 1; });
+    rt.resume();
+    std::this_thread::sleep_for(std::chrono::milliseconds{20}); // time for a faulty worker to start it
+    EXPECT_FALSE(task.ready());
+    EXPECT_THROW(rt.wait(), DeadlockError);
+    EXPECT_THROW(task.wait(), DeadlockError);
+    rt.resume();
+    EXPECT_EQ(task.get(), 1);
+    EXPECT_THROW(rt.resume(), UsageError);
+}
+
+TEST_P(Waiting, BehindThisThreadsGuardIsAnError) {
+    const auto x = rt.scalar<int>();
+    const auto y = rt.scalar<int>();
+    auto guard = rt.acquire(write(x));
+    *guard = 5;
+    EXPECT_THROW(value_of(rt, x), DeadlockError);
+    const auto dependant = rt.async(assign, read(x), write(y));
+    EXPECT_THROW(dependant.get(), DeadlockError);
+    EXPECT_THROW(rt.wait(y), DeadlockError);
+    EXPECT_THROW(rt.wait(), DeadlockError);
+    guard.release();
+    EXPECT_EQ(value_of(rt, y), 5);
+}
+
+TEST_P(Waiting, BehindAnotherThreadsGuardIsFine) {
+    const auto x = rt.scalar<int>();
+    auto guard = rt.acquire(write(x));
+    int seen = 0;
+    std::thread reader{[&] { seen = value_of(rt, x); }};
+    std::this_thread::sleep_for(std::chrono::milliseconds{20}); // time for the reader to block
+    *guard = 5;
+    guard.release();
+    reader.join();
+    EXPECT_EQ(seen, 5);
+}
+
+TEST_P(Waiting, BehindThisThreadsOpenBundleIsAnError) {
+    const Bundle bundle = rt.bundle();
+    const auto member = rt.async(nothing, InBundle{bundle});
+    EXPECT_THROW(member.get(), DeadlockError);
+    EXPECT_THROW(rt.wait(), DeadlockError);
+    bundle.close();
+    EXPECT_NO_THROW(member.get());
+}
+
+TEST_P(Waiting, InsideATaskOrCallbackIsAnErrorUnlessSatisfied) {
+    const auto x = rt.scalar<int>();
+    const Tag later = rt.tag();
+    const auto blocked = rt.async(set, 1, write(x), After{later});
+    const auto finished = rt.async([] { return 7; });
+    finished.wait();
+
+    std::atomic<int> attempts = 0;
+    const auto attempt = [&] {
+        EXPECT_THROW(rt.wait(), DeadlockError);
+        EXPECT_THROW(rt.wait(x), DeadlockError);
+        EXPECT_THROW(value_of(rt, x), DeadlockError);
+        EXPECT_THROW(blocked.get(), DeadlockError);
+        EXPECT_EQ(finished.get(), 7);
+        ++attempts;
+    };
+    rt.submit(attempt, OnDone{[&](const std::exception_ptr&) { attempt(); }});
+    rt.acquire_async(write(rt.scalar<int>()), [&](auto /*guard*/) { attempt(); });
+    EXPECT_TRUE(eventually([&] { return attempts == 3; }));
+    later.signal();
+    rt.wait();
+}
+
+TEST(Stall, IsReportedWithTheTagsName) {
+    const StderrCapture errors;
+    Runtime rt{machine(1)};
+    const Tag tag = rt.tag("forgotten");
+    bool reported = false;
+    std::thread rescuer{[&] {
+        reported = eventually([&] { return errors.contains("forgotten"); });
+        tag.signal();
+    }};
+    tag.wait();
+    rescuer.join();
+    EXPECT_TRUE(reported);
+}
+
+Config with_window(std::size_t window) {
+    Config config = machine(1);
+    config.window = window;
+    return config;
+}
+
+TEST(Window, SubmitDoesNotWaitForTheBodyBelowIt) {
+    Gate gate;
+    Runtime rt{with_window(64)};
+    const auto task = rt.async([&] { gate.wait(); });
+    for (int i = 0; i < 16; ++i) rt.submit(nothing, After{task});
+    EXPECT_FALSE(task.ready());
+    gate.open();
+}
+
+TEST(Window, YieldsRatherThanDeadlock) {
+    Runtime rt{with_window(4)};
+    const auto x = rt.scalar<int>();
+    const auto add_hundred = [&] {
+        for (int i = 0; i < 100; ++i) rt.submit(add, 1, read_write(x));
+    };
+    {
+        const auto guard = rt.acquire(write(x));
+        add_hundred();
+        *guard = 0;
+    }
+    rt.wait();
+
+    rt.pause();
+    add_hundred();
+    rt.resume();
+    rt.wait();
+
+    const Tag tag = rt.tag();
+    rt.submit(add, 1, read_write(x), After{tag});
+    add_hundred();
+    tag.signal();
+    rt.wait();
+
+    rt.submit([&](int& /*x*/) { add_hundred(); }, read_write(x));
+    rt.wait();
+    EXPECT_EQ(value_of(rt, x), 401);
+}
+
+} // namespace
+} // namespace yoke::test
