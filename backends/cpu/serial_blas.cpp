@@ -1,0 +1,64 @@
+#include "serial_blas.hpp"
+
+#include <dlfcn.h>
+
+#include <mutex>
+
+namespace yoke::cpu {
+namespace {
+
+template <class Function>
+Function* find(const char* name) {
+    return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+/// A thread count that is put back when its last user leaves.
+struct Override {
+    int users = 0;
+    int saved = 0;
+};
+
+constexpr int pthread_build = 1; // as openblas_get_parallel reports it
+
+std::mutex openblas_mutex;
+Override openblas;
+thread_local Override openmp;
+
+} // namespace
+
+SerialBlas::SerialBlas()
+    : get_openmp_threads_{find<int()>("omp_get_max_threads")},
+      set_openmp_threads_{find<void(int)>("omp_set_num_threads")} {
+    auto* const build = find<int()>("openblas_get_parallel");
+    auto* const get_threads = find<int()>("openblas_get_num_threads");
+    auto* const set_threads = find<void(int)>("openblas_set_num_threads");
+
+    const std::lock_guard lock{openblas_mutex};
+    ++openblas.users;
+    if (build == nullptr || get_threads == nullptr || set_threads == nullptr || build() != pthread_build) return;
+    if (const int threads = get_threads(); threads > 1) {
+        openblas.saved = threads;
+        set_threads(1);
+    }
+}
+
+SerialBlas::~SerialBlas() {
+    auto* const set_threads = find<void(int)>("openblas_set_num_threads");
+    const std::lock_guard lock{openblas_mutex};
+    if (--openblas.users > 0) return;
+    if (openblas.saved > 0 && set_threads != nullptr) set_threads(openblas.saved);
+    openblas.saved = 0;
+}
+
+void SerialBlas::enter_thread() const {
+    if (get_openmp_threads_ == nullptr || set_openmp_threads_ == nullptr || openmp.users++ > 0) return;
+    openmp.saved = get_openmp_threads_();
+    set_openmp_threads_(1);
+}
+
+void SerialBlas::leave_thread() const {
+    if (get_openmp_threads_ == nullptr || set_openmp_threads_ == nullptr || --openmp.users > 0) return;
+    set_openmp_threads_(openmp.saved);
+}
+
+} // namespace yoke::cpu
