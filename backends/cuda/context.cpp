@@ -1,0 +1,125 @@
+#include "context.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace yoke::cuda {
+namespace {
+
+constexpr std::size_t first_workspace_bytes = std::size_t{16} << 20;
+
+DeviceBlock allocate_block(std::size_t bytes) {
+    void* address = nullptr;
+    check(cudaMalloc(&address, bytes));
+    return DeviceBlock{address};
+}
+
+template <class Handle, auto Create>
+Handle create() {
+    typename Handle::pointer handle = nullptr;
+    check(Create(&handle));
+    return Handle{handle};
+}
+
+} // namespace
+
+Supplies::~Supplies() {
+    const Current current{gpu_};
+    blas_.spare.clear();
+    solver_.spare.clear();
+    sparse_.spare.clear();
+    workspace_.spare.clear();
+}
+
+void Supplies::add_stream() {
+    const std::lock_guard lock{mutex_};
+    ++streams_;
+}
+
+template <class Item, class Make>
+Item Supplies::take(Shelf<Item>& shelf, Make make) {
+    const std::lock_guard lock{mutex_};
+    for (; shelf.made < streams_ || shelf.spare.empty(); ++shelf.made) shelf.spare.push_back(make());
+    Item item = std::move(shelf.spare.back());
+    shelf.spare.pop_back();
+    return item;
+}
+
+BlasHandle Supplies::take_blas() {
+    return take(blas_, create<BlasHandle, cublasCreate>);
+}
+
+SolverHandle Supplies::take_solver() {
+    return take(solver_, create<SolverHandle, cusolverDnCreate>);
+}
+
+SparseHandle Supplies::take_sparse() {
+    return take(sparse_, create<SparseHandle, cusparseCreate>);
+}
+
+DeviceBlock Supplies::take_workspace() {
+    return take(workspace_, [] { return allocate_block(first_workspace_bytes); });
+}
+
+StreamContext::StreamContext(cudaStream_t stream, std::shared_ptr<Supplies> supplies,
+                             std::shared_ptr<std::pmr::memory_resource> pinned)
+    : Context{stream}, supplies_{std::move(supplies)}, pinned_{std::move(pinned)} {}
+
+cublasHandle_t StreamContext::blas() {
+    if (!blas_) {
+        BlasHandle handle = supplies_->take_blas();
+        check(cublasSetStream(handle.get(), stream()));
+        blas_ = std::move(handle);
+    }
+    return blas_.get();
+}
+
+cusolverDnHandle_t StreamContext::solver() {
+    if (!solver_) {
+        SolverHandle handle = supplies_->take_solver();
+        check(cusolverDnSetStream(handle.get(), stream()));
+        solver_ = std::move(handle);
+    }
+    return solver_.get();
+}
+
+cusparseHandle_t StreamContext::sparse() {
+    if (!sparse_) {
+        SparseHandle handle = supplies_->take_sparse();
+        check(cusparseSetStream(handle.get(), stream()));
+        sparse_ = std::move(handle);
+    }
+    return sparse_.get();
+}
+
+void* StreamContext::workspace(std::size_t bytes) {
+    if (workspaces_.empty()) {
+        workspaces_.push_back(supplies_->take_workspace());
+        workspace_bytes_ = first_workspace_bytes;
+    }
+    if (bytes > workspace_bytes_) {
+        const std::size_t grown = std::max(bytes, 2 * workspace_bytes_);
+        workspaces_.push_back(allocate_block(grown));
+        workspace_bytes_ = grown;
+    }
+    return workspaces_.back().get();
+}
+
+// Kernels write straight to the host. A copy from the device would queue behind the large downloads.
+std::byte* StreamContext::report(std::size_t bytes, std::function<void(std::span<const std::byte>)> inspect) {
+    const std::shared_ptr<std::byte> block{
+        static_cast<std::byte*>(pinned_->allocate(bytes)),
+        [pinned = pinned_, bytes](std::byte* address) { pinned->deallocate(address, bytes); }};
+    std::memset(block.get(), 0, bytes);
+    task_->when_done([block, bytes, inspect = std::move(inspect)] { inspect({block.get(), bytes}); });
+    return block.get();
+}
+
+int* Context::status(std::function<void(int)> inspect) {
+    return reinterpret_cast<int*>(report(sizeof(int), [inspect = std::move(inspect)](std::span<const std::byte> bytes) {
+        inspect(*reinterpret_cast<const int*>(bytes.data()));
+    }));
+}
+
+} // namespace yoke::cuda

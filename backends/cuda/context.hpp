@@ -1,0 +1,79 @@
+#pragma once
+
+#include "gpu.hpp"
+
+#include <memory_resource>
+#include <mutex>
+#include <vector>
+
+namespace yoke::cuda {
+
+using BlasHandle = Owned<cublasHandle_t, cublasDestroy>;
+using SolverHandle = Owned<cusolverDnHandle_t, cusolverDnDestroy>;
+using SparseHandle = Owned<cusparseHandle_t, cusparseDestroy>;
+using DeviceBlock = Owned<void*, cudaFree>;
+
+/// What each compute stream of a device needs one of. Making one takes milliseconds and can stall the device, so the
+/// first stream to ask makes them for all; a program that never asks pays nothing.
+class Supplies {
+public:
+    explicit Supplies(Gpu gpu) : gpu_{gpu} {}
+    Supplies(const Supplies&) = delete;
+    Supplies& operator=(const Supplies&) = delete;
+    ~Supplies();
+
+    void add_stream();
+    BlasHandle take_blas();
+    SolverHandle take_solver();
+    SparseHandle take_sparse();
+    DeviceBlock take_workspace();
+
+private:
+    template <class Item>
+    struct Shelf {
+        std::size_t made = 0;
+        std::vector<Item> spare;
+    };
+
+    template <class Item, class Make>
+    Item take(Shelf<Item>& shelf, Make make);
+
+    Gpu gpu_;
+    std::mutex mutex_;
+    std::size_t streams_ = 0;
+    Shelf<BlasHandle> blas_;
+    Shelf<SolverHandle> solver_;
+    Shelf<SparseHandle> sparse_;
+    Shelf<DeviceBlock> workspace_;
+};
+
+/// The context of every task on one stream. Its device is current during each call, and when it is destroyed.
+class StreamContext final : public Context {
+public:
+    StreamContext(cudaStream_t stream, std::shared_ptr<Supplies> supplies,
+                  std::shared_ptr<std::pmr::memory_resource> pinned);
+
+    void run(Launch& task) {
+        task_ = &task;
+        task.run(static_cast<Context*>(this));
+    }
+
+    cublasHandle_t blas() override;
+    cusolverDnHandle_t solver() override;
+    cusparseHandle_t sparse() override;
+    void* workspace(std::size_t bytes) override;
+    std::byte* report(std::size_t bytes, std::function<void(std::span<const std::byte>)> inspect) override;
+
+private:
+    std::shared_ptr<Supplies> supplies_;
+    std::shared_ptr<std::pmr::memory_resource> pinned_;
+    Launch* task_ = nullptr;
+    BlasHandle blas_;
+    SolverHandle solver_;
+    SparseHandle sparse_;
+    /// The last is the largest. The others are kept, because `cudaFree` would wait for the whole device.
+    std::vector<DeviceBlock> workspaces_;
+    std::size_t workspace_bytes_ = 0;
+};
+
+} // namespace yoke::cuda

@@ -1,0 +1,95 @@
+#include "device.hpp"
+
+#include "queue.hpp"
+#include "rates.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace yoke::cuda {
+namespace {
+
+/// Leaves room for the libraries' handles and workspaces, and for kernels that are yet to be loaded.
+std::size_t usable(std::size_t free_bytes) {
+    constexpr std::size_t least_reserve = std::size_t{768} << 20;
+    return free_bytes - std::max(free_bytes / 10, std::min(least_reserve, free_bytes / 2));
+}
+
+} // namespace
+
+CudaDevice::CudaDevice(Gpu gpu, std::shared_ptr<std::pmr::memory_resource> pinned)
+    : gpu_{gpu}, pinned_{std::move(pinned)}, supplies_{std::make_shared<Supplies>(gpu)} {
+    check(cudaInitDevice(gpu.ordinal, 0, 0));
+    const Current current{gpu};
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, gpu.ordinal));
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes));
+
+    shares_managed_memory_ = properties.concurrentManagedAccess != 0;
+    info_ = {.kind = kind,
+             .runs = kind,
+             .name = fmt::format("cuda {}", gpu.ordinal),
+             .model = properties.name,
+             .memory = usable(free_bytes),
+             .rates = nominal_rates(gpu.ordinal)};
+}
+
+void CudaDevice::connect(const CudaDevice& source) {
+    int possible = 0;
+    if (!succeeded(cudaDeviceCanAccessPeer(&possible, gpu_.ordinal, source.gpu_.ordinal)) || possible == 0) return;
+    const Current current{gpu_};
+    const cudaError_t status = cudaDeviceEnablePeerAccess(source.gpu_.ordinal, 0);
+    if (succeeded(status) || status == cudaErrorPeerAccessAlreadyEnabled) peers_.push_back(&source);
+}
+
+void CudaDevice::attach_thread() {
+    // If the GPU has failed since it was opened, each task reports that.
+    succeeded(cudaSetDevice(gpu_.ordinal));
+}
+
+std::unique_ptr<Queue> CudaDevice::make_queue(QueueUse use) {
+    return std::make_unique<CudaQueue>(gpu_, use, supplies_, pinned_);
+}
+
+std::unique_ptr<Event> CudaDevice::make_event(bool timed) {
+    return std::make_unique<CudaEvent>(gpu_, timed);
+}
+
+std::byte* CudaDevice::allocate(std::size_t bytes) {
+    const Current current{gpu_};
+    void* address = nullptr;
+    return succeeded(cudaMalloc(&address, bytes)) ? static_cast<std::byte*>(address) : nullptr;
+}
+
+void CudaDevice::deallocate(std::byte* address) noexcept {
+    const Current current{gpu_};
+    succeeded(cudaFree(address));
+}
+
+Residence CudaDevice::locate_byte(const std::byte* address) const {
+    cudaPointerAttributes attributes{};
+    if (!succeeded(cudaPointerGetAttributes(&attributes, address))) return Residence::unknown;
+    switch (attributes.type) {
+    case cudaMemoryTypeHost: return Residence::pinned;
+    case cudaMemoryTypeManaged: return shares_managed_memory_ ? Residence::managed : Residence::unknown;
+    case cudaMemoryTypeDevice: return attributes.device == gpu_.ordinal ? Residence::local : Residence::unknown;
+    default: return Residence::unknown;
+    }
+}
+
+Residence CudaDevice::locate(const std::byte* address, std::size_t bytes) const {
+    const Current current{gpu_};
+    const Residence first = locate_byte(address);
+    if (first == Residence::unknown || bytes <= 1) return first;
+    return locate_byte(address + bytes - 1) == first ? first : Residence::unknown;
+}
+
+bool CudaDevice::copies_from(const Device& source) const {
+    return std::ranges::find(peers_, &source) != peers_.end();
+}
+
+} // namespace yoke::cuda

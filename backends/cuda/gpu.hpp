@@ -1,0 +1,47 @@
+#pragma once
+
+#include "check.hpp"
+
+#include <memory>
+#include <type_traits>
+
+namespace yoke::cuda {
+
+/// One of the process's GPUs.
+struct Gpu {
+    int ordinal;
+    bool alone; ///< It is the only one visible, and so every thread's current device.
+};
+
+/// Makes a GPU the thread's current device, and then restores the one that the program chose.
+class Current {
+public:
+    explicit Current(Gpu gpu) {
+        int current = gpu.ordinal;
+        // If this fails, so does the call that it guards, and that one reports it.
+        if (gpu.alone || !succeeded(cudaGetDevice(&current)) || current == gpu.ordinal) return;
+        if (succeeded(cudaSetDevice(gpu.ordinal))) previous_ = current;
+    }
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+    ~Current() {
+        if (previous_ != unchanged) succeeded(cudaSetDevice(previous_));
+    }
+
+private:
+    static constexpr int unchanged = -1;
+    int previous_ = unchanged;
+};
+
+template <auto Destroy>
+struct Destroyer {
+    void operator()(auto* handle) const {
+        if (static_cast<int>(Destroy(handle)) != 0) cudaGetLastError();
+    }
+};
+
+/// Owns a handle of CUDA or of one of its libraries.
+template <class Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+} // namespace yoke::cuda
