@@ -1,0 +1,41 @@
+#pragma once
+
+// Vendors tune gemm best. Halving a triangle leaves two triangles and a rectangle, so most of the work becomes gemm.
+
+#include <cstddef>
+
+namespace yoke::linalg {
+
+/// About half of `n`, at a multiple of the kernels' register blocks where it can be.
+constexpr std::size_t first_half(std::size_t n) {
+    constexpr std::size_t block = 16;
+    return n < 2 * block ? n / 2 : (n + block) / (2 * block) * block;
+}
+
+/// B = B L⁻ᵀ.
+template <class Kernels>
+void trsm(const Kernels& kernels, typename Kernels::In l, typename Kernels::InOut b) {
+    if (l.rows() <= Kernels::trsm_leaf) return kernels.trsm(l, b);
+    const std::size_t head = first_half(l.rows());
+    const std::size_t tail = l.rows() - head;
+    const auto left = b.block(0, 0, b.rows(), head);
+    const auto right = b.block(0, head, b.rows(), tail);
+    trsm(kernels, l.block(0, 0, head, head), left);
+    kernels.gemm(left, l.block(head, 0, tail, head), right);
+    trsm(kernels, l.block(head, head, tail, tail), right);
+}
+
+/// C -= A Aᵀ, in the lower triangle.
+template <class Kernels>
+void syrk(const Kernels& kernels, typename Kernels::In a, typename Kernels::InOut c) {
+    if (c.rows() <= Kernels::syrk_leaf) return kernels.syrk(a, c);
+    const std::size_t head = first_half(c.rows());
+    const std::size_t tail = c.rows() - head;
+    const auto top = a.block(0, 0, head, a.cols());
+    const auto bottom = a.block(head, 0, tail, a.cols());
+    syrk(kernels, top, c.block(0, 0, head, head));
+    kernels.gemm(bottom, top, c.block(head, 0, tail, head));
+    syrk(kernels, bottom, c.block(head, head, tail, tail));
+}
+
+} // namespace yoke::linalg
