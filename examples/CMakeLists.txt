@@ -1,0 +1,10 @@
+add_library(yoke_example_support STATIC support/options.cpp support/report.cpp support/host.cpp)
+target_link_libraries(yoke_example_support PUBLIC yoke::yoke CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
+yoke_warnings(yoke_example_support)
+
+function(yoke_example name)
+    yoke_program(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE yoke_example_support yoke::linalg)
+endfunction()
+
+yoke_example(cholesky cholesky.cpp)

@@ -1,0 +1,44 @@
+#include "options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <limits>
+
+namespace example {
+namespace {
+
+/// Checked as a signed number, so that -1 does not wrap around.
+CLI::Validator at_least(std::int64_t least) {
+    return CLI::Range{least, std::numeric_limits<std::int64_t>::max() - 1}.description("");
+}
+
+} // namespace
+
+int run(const Program& program, int argc, const char* const* argv) {
+    Options options = program.defaults;
+    CLI::App app{program.description};
+    app.add_option("--size", options.size, "The size of the problem")->check(at_least(0))->capture_default_str();
+    app.add_option("--tile", options.tile, "The size of a tile (default: chosen for the machine)")->check(at_least(1));
+    app.add_option("--repeat", options.repeat, "How many runs to time")->check(at_least(1))->capture_default_str();
+    app.add_option("--precision", options.precision, "The element type")
+        ->check(CLI::IsMember({"single", "float", "double"}))
+        ->capture_default_str();
+    app.add_flag("--json", options.json, "Print one JSON object");
+    if (program.add_options) program.add_options(app);
+
+    try {
+        app.parse(argc, argv);
+        return program.run(options) ? 0 : 1;
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : 2;
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "error: {}\n", error.what());
+        return 1;
+    }
+}
+
+} // namespace example
