@@ -1,0 +1,34 @@
+# Yoke as a user's compiler sees it: installed, and refusing misuse.
+
+set(environment
+    BUILD=${PROJECT_BINARY_DIR} SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch LIBDIR=${CMAKE_INSTALL_LIBDIR}
+    CMAKE=${CMAKE_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR} CXX=${CMAKE_CXX_COMPILER}
+    PKG_CONFIG=${PKG_CONFIG_EXECUTABLE})
+foreach(step install cmake pkg_config)
+    add_test(NAME Package.${step} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${step})
+    set_tests_properties(Package.${step} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 LABELS package)
+endforeach()
+set_tests_properties(Package.install PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(Package.cmake Package.pkg_config PROPERTIES FIXTURES_REQUIRED installed)
+
+# These must compile; being part of the build also brings them before the linter.
+add_library(package_sources OBJECT misuse.cpp consumer/first_program.cpp consumer/all_targets.cpp)
+target_link_libraries(package_sources PRIVATE yoke::yoke)
+yoke_warnings(package_sources)
+
+# Passes if misuse.cpp, with `mistake` defined, draws an error that matches `reason` from GCC or Clang.
+function(must_not_compile mistake reason)
+    string(TOLOWER ${mistake} name)
+    add_test(NAME Misuse.${name} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${mistake}
+             -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
+    set_tests_properties(Misuse.${name} PROPERTIES
+        PASS_REGULAR_EXPRESSION "error: [^\n]*(${reason})" ENVIRONMENT LC_ALL=C TIMEOUT 120 LABELS package)
+endfunction()
+
+must_not_compile(WRITE_THROUGH_READ "read-only location|returns a const value")
+must_not_compile(WRITE_THROUGH_READ_GUARD "read-only location|returns a const value")
+must_not_compile(READ_AS_WRITABLE_SPAN "no match.*span<const double")
+must_not_compile(INDEX_DEVICE_VIEW "operator...[^\n]*DeviceSpan|DeviceSpan[^\n]*subscript")
+must_not_compile(DEVICE_VIEW_AS_SPAN "no match.*DeviceSpan<const double")
+must_not_compile(HANDLE_WITHOUT_MODE "say how the task uses the handle")
+must_not_compile(ACQUIRE_COMMUTE "acquire takes read, write or read_write")
