@@ -1,0 +1,58 @@
+# Benchmarks of Yoke beside whichever peers are installed. CMAKE_PREFIX_PATH says where else to look for them.
+
+pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
+find_package(OpenMP QUIET COMPONENTS CXX)
+find_package(Taskflow QUIET CONFIG)
+
+add_library(bench_suite STATIC suite.cpp)
+target_link_libraries(bench_suite PUBLIC yoke::yoke fmt::fmt PRIVATE CLI11::CLI11)
+yoke_warnings(bench_suite)
+
+function(bench_peer name target)
+    string(TOUPPER ${name} macro)
+    target_compile_definitions(bench_suite PUBLIC BENCH_HAS_${macro}=$<TARGET_EXISTS:${target}>)
+    if(TARGET ${target})
+        message(STATUS "Yoke: benchmark peer: ${name}")
+        target_sources(bench_suite PRIVATE peer_${name}.cpp)
+        target_link_libraries(bench_suite PRIVATE ${target})
+    endif()
+endfunction()
+bench_peer(starpu PkgConfig::starpu)
+bench_peer(openmp OpenMP::OpenMP_CXX)
+bench_peer(taskflow Taskflow::Taskflow)
+
+if(starpu_FOUND)
+    include(CheckCXXSymbolExists)
+    set(CMAKE_REQUIRED_INCLUDES ${starpu_INCLUDE_DIRS})
+    check_cxx_symbol_exists(STARPU_USE_CUDA starpu_config.h starpu_has_cuda)
+endif()
+target_compile_definitions(bench_suite PUBLIC BENCH_HAS_STARPU_CUDA=$<BOOL:${starpu_has_cuda}>)
+
+function(bench_program name)
+    yoke_program(bench_${name} ${name}.cpp ${ARGN})
+    target_link_libraries(bench_${name} PRIVATE bench_suite)
+endfunction()
+
+# A tiny run, whose times mean nothing, keeps a benchmark working: it checks its results.
+function(bench_smoke_test name)
+    add_test(NAME Bench.${name} COMMAND bench_${name} --repetitions 1 --contenders Yoke ${ARGN})
+    set_tests_properties(Bench.${name} PROPERTIES TIMEOUT 300 LABELS bench)
+endfunction()
+
+bench_program(tasks)
+bench_smoke_test(tasks --tasks 1000)
+
+bench_program(features features_data.cpp features_memory.cpp features_tasks.cpp)
+bench_smoke_test(features --tasks 500 --slow-tasks 500 --handles 1000)
+
+bench_program(footprint)
+bench_smoke_test(footprint --count 1000)
+
+bench_program(cholesky)
+target_link_libraries(bench_cholesky PRIVATE yoke::linalg yoke_blas)
+bench_smoke_test(cholesky --size 500)
+
+if(YOKE_CUDA)
+    bench_program(gpu kernels.cu)
+    target_link_libraries(bench_gpu PRIVATE yoke::cuda)
+endif()

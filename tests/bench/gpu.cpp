@@ -1,0 +1,158 @@
+// The cost per task on one GPU, and the rate of transfers from and to an ordinary std::vector.
+
+#include "kernels.hpp"
+#include "peers.hpp"
+#include "yoke_graph.hpp"
+
+#include <yoke/cuda.hpp>
+
+#include <cuda_runtime.h>
+
+#include <numeric>
+
+using namespace bench;
+
+namespace {
+
+enum class Direction : bool { upload, download };
+
+void check_cuda(cudaError_t status) {
+    check(status == cudaSuccess, cudaGetErrorString(status));
+}
+
+template <class T>
+auto device_copy(const std::vector<T>& values) {
+    T* address = nullptr;
+    check_cuda(cudaMalloc(&address, values.size() * sizeof(T)));
+    check_cuda(cudaMemcpy(address, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
+    return std::unique_ptr<T, decltype(&cudaFree)>{address, cudaFree};
+}
+
+yoke::Config one_gpu() {
+    auto config = yoke::Config::from_environment();
+    config.cuda_devices = 1;
+    return config;
+}
+
+auto increment_codelet() {
+    const auto body = [](yoke::cuda::Context& gpu, auto cell) { launch_increment(gpu.stream(), cell.data()); };
+    return yoke::Codelet{"increment", yoke::on_cuda(body)};
+}
+
+auto relax_codelet() {
+    const auto body = [](yoke::cuda::Context& gpu, auto cell, auto left, auto right) {
+        launch_relax(gpu.stream(), cell.data(), left.data(), right.data());
+    };
+    return yoke::Codelet{"relax", yoke::on_cuda(body)};
+}
+
+double yoke_task_cost(const Shape& shape, Load load) {
+    Cells cells(shape.cells());
+    yoke::Runtime rt{one_gpu()};
+    const Scalars handles = borrow_each(rt, cells);
+    const double cost = load.cost([&] {
+        submit_shape(rt, shape, load.tasks, handles, increment_codelet(), relax_codelet());
+        rt.wait();
+    });
+    shape.verify(cells, load);
+    return cost;
+}
+
+/// One stream orders any shape.
+double plain_launch_cost(const Shape& shape, Load load) {
+    Cells cells(shape.cells());
+    const auto on_device = device_copy(cells);
+    const auto at = [&](std::size_t cell) { return &on_device.get()[cell].value; };
+    cudaStream_t stream = nullptr;
+    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    check_cuda(cudaDeviceSynchronize());
+    const double cost = load.cost([&] {
+        shape.generate(
+            load.tasks, [&](auto cell) { launch_increment(stream, at(cell)); },
+            [&](auto cell, auto left, auto right) { launch_relax(stream, at(cell), at(left), at(right)); });
+        check_cuda(cudaStreamSynchronize(stream));
+    });
+    check_cuda(cudaStreamDestroy(stream));
+    check_cuda(cudaMemcpy(cells.data(), on_device.get(), cells.size() * sizeof(Cell), cudaMemcpyDefault));
+    shape.verify(cells, load);
+    return cost;
+}
+
+std::vector<double> counting(std::size_t bytes) {
+    std::vector<double> values(bytes / sizeof(double));
+    std::iota(values.begin(), values.end(), 0.0);
+    return values;
+}
+
+double yoke_transfer_seconds(Direction direction, std::size_t bytes, std::size_t repetitions) {
+    std::vector<double> expected = counting(bytes);
+    std::vector<double> values(expected.size());
+    yoke::Runtime rt{one_gpu()};
+    const auto vector = rt.borrow(std::span{values});
+    const yoke::Codelet touch{"touch", yoke::on_cuda([](yoke::cuda::Context&, auto) {})};
+    return best_of(repetitions, [&] {
+        std::ranges::copy(expected, (*rt.acquire(yoke::write(vector))).begin());
+        const double upload = seconds_of([&] { rt.async(touch, yoke::read(vector)).wait(); });
+        const double download = seconds_of([&] {
+            rt.submit(increment_codelet(), yoke::read_write(vector));
+            rt.wait();
+        });
+        increment(expected[0]);
+        check(values == expected);
+        return direction == Direction::upload ? upload : download;
+    });
+}
+
+double plain_transfer_seconds(Direction direction, std::size_t bytes, std::size_t repetitions) {
+    const std::vector<double> source = counting(bytes);
+    std::vector<double> target(source.size());
+    const auto on_device = device_copy(target);
+    const auto copy = [&](double* to, const double* from) {
+        return seconds_of([&] {
+            check_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
+            check_cuda(cudaDeviceSynchronize());
+        });
+    };
+    return best_of(repetitions, [&] {
+        const double upload = copy(on_device.get(), source.data());
+        const double download = copy(target.data(), on_device.get());
+        check(target == source);
+        return direction == Direction::upload ? upload : download;
+    });
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    std::size_t tasks = 20'000;
+    std::size_t slow_tasks = 10'000;
+    std::size_t width = 32;
+    std::size_t mebibytes = 256;
+    Suite suite{"Cost per task and transfer rates on one GPU"};
+    suite.option("--tasks", tasks, "Kernels for Yoke and for plain launches");
+    suite.option("--slow-tasks", slow_tasks, "Kernels for StarPU");
+    suite.option("--width", width, "Cells in a row of the stencil");
+    suite.option("--mib", mebibytes, "The size of a transfer");
+    suite.parse(argc, argv);
+
+    const Load load{tasks, suite.repetitions()};
+    for (const Shape& shape : {Shape::chain(), Shape::stencil(width)}) {
+        suite.add({shape.name}, {"Yoke"}, [=] { return yoke_task_cost(shape, load); });
+        suite.add({shape.name}, {"launches"}, [=] { return plain_launch_cost(shape, load); });
+        if constexpr (starpu::has_cuda) {
+            suite.add({shape.name}, starpu::on_gpu(), [=] {
+                return starpu::gpu_task_cost(shape, {slow_tasks, load.repetitions}, {launch_increment, launch_relax});
+            });
+        }
+    }
+
+    const std::size_t bytes = mebibytes << 20;
+    const double gigabytes = static_cast<double>(bytes) / 1e9;
+    for (const Direction way : {Direction::upload, Direction::download}) {
+        const Row row{way == Direction::upload ? "upload" : "download", {"GB/s", true}};
+        suite.add(row, {"Yoke"}, [=] { return gigabytes / yoke_transfer_seconds(way, bytes, load.repetitions); });
+        suite.add(row, {"cudaMemcpy"},
+                  [=] { return gigabytes / plain_transfer_seconds(way, bytes, load.repetitions); });
+    }
+    return suite.run();
+}

@@ -1,0 +1,50 @@
+#pragma once
+
+/// @file
+/// The same measurements with other runtimes. A peer's functions are defined only if it is `installed`, so call them
+/// under `if constexpr`.
+
+#include "shapes.hpp"
+
+namespace bench {
+
+namespace openmp {
+inline constexpr bool installed = BENCH_HAS_OPENMP;
+Contender contender(std::size_t cores);
+double task_cost(const Shape& shape, Load load);
+} // namespace openmp
+
+namespace taskflow {
+inline constexpr bool installed = BENCH_HAS_TASKFLOW;
+Contender contender(std::size_t cores);
+double task_cost(const Shape& shape, Load load);
+} // namespace taskflow
+
+/// Functions that launch one kernel on a `cudaStream_t`.
+struct Kernels {
+    void (*increment)(void* stream, double* cell);
+    void (*relax)(void* stream, double* cell, const double* left, const double* right);
+};
+
+namespace starpu {
+inline constexpr bool installed = BENCH_HAS_STARPU;
+inline constexpr bool has_cuda = BENCH_HAS_STARPU_CUDA;
+Contender contender(std::size_t cores);
+/// Its default settings, on CPUs.
+Contender untuned(std::size_t cores);
+Contender on_gpu();
+
+double task_cost(const Shape& shape, Load load);
+double commute_cost(const Shape& shape, Load load);
+double reduce_cost(const Shape& shape, Load load);
+/// Each cell is a child of one vector.
+double partitioned_cost(const Shape& shape, Load load);
+double gpu_task_cost(const Shape& shape, Load load, Kernels kernels);
+
+double bytes_per_pending_task(const Shape& shape, std::size_t tasks);
+double bytes_per_handle(std::size_t handles);
+double start_up_seconds();
+double idle_percent();
+} // namespace starpu
+
+} // namespace bench
