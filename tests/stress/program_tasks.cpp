@@ -92,7 +92,7 @@ void Program::submit(std::vector<Use> uses, bool throws) {
     Job job{step.salt};
     for (const Use& use : uses) {
         step.uses.push_back({use.mode, use.region.data});
-        job.tiles[job.count++] = tile_of(use.mode, use.region.expected());
+        if (use.mode != Mode::scratch) job.tiles[job.count++] = tile_of(use.mode, use.region.expected());
     }
     choose_options(step);
 
