@@ -1,6 +1,7 @@
 // The CUDA backend, on a real GPU.
 
 #include "support/cholesky.hpp"
+#include "support/loops.hpp"
 
 #include <yoke/cuda.hpp>
 
@@ -69,6 +70,12 @@ TEST(CudaBackend, StartsWithOrWithoutAGpu) {
 
     Runtime without{machine(1)};
     EXPECT_THROW(without.submit(add_on_gpu, 1, write(without.vector<int>(1))), NoWorkerError);
+}
+
+TEST(CudaBackend, LoopsCompiledByNvccAlsoRunOnCpus) {
+    Runtime rt{machine(2)};
+    expect_each_index_once(rt);
+    expect_minimum_of_diagonal(rt);
 }
 
 TEST_F(Gpu, LibraryHandlesAreBoundToTheTasksStream) {
@@ -205,6 +212,12 @@ TEST_F(Gpu, EvictsUnderAMemoryLimit) {
     rt.wait();
     EXPECT_TRUE(memory == std::vector(memory.size(), 5));
     EXPECT_GE(rt.statistics().evictions, 37U);
+}
+
+TEST_F(Gpu, LoopsVisitEachIndexOnce) {
+    Runtime rt{with_gpus(0)};
+    expect_each_index_once(rt);
+    expect_minimum_of_diagonal(rt);
 }
 
 TEST_F(Gpu, CholeskyFindsTheKnownFactor) {

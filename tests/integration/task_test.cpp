@@ -1,6 +1,6 @@
 // Submitting tasks: arguments, access modes, codelets and where tasks run.
 
-#include "support/helpers.hpp"
+#include "support/loops.hpp"
 
 namespace yoke::test {
 namespace {
@@ -142,6 +142,18 @@ TEST_P(Tasks, ATaskRunsExactlyOneImplementationThatItsWorkerHas) {
     rt.submit(set, 0, write(x));
     for (int i = 0; i < 100; ++i) rt.submit(increment, read_write(x));
     EXPECT_EQ(value_of(rt, x), 100);
+}
+
+TEST_P(Tasks, LoopsVisitEachIndexOnce) {
+    expect_each_index_once(rt);
+    expect_minimum_of_diagonal(rt);
+}
+
+TEST_P(Tasks, AThrowingIterationFailsTheLoop) {
+    loop::for_each(rt, 100'000, [](std::size_t i) {
+        if (i == 99'000) throw Boom{};
+    });
+    EXPECT_THROW(rt.wait(), Boom);
 }
 
 TEST(Workers, ReadersAndReducersRunAtTheSameTime) {
