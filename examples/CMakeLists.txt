@@ -8,3 +8,4 @@ function(yoke_example name)
 endfunction()
 
 yoke_example(cholesky cholesky.cpp)
+yoke_program(custom_layout custom_layout.cpp)
