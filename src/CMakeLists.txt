@@ -1,5 +1,19 @@
-yoke_library(yoke data/blocks.cpp)
+yoke_library(yoke
+    graph/access_history.cpp graph/failure.cpp graph/graph.cpp
+    data/blocks.cpp data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/part.cpp
+    data/region_index.cpp data/replicas.cpp
+    memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/slab_pool.cpp memory/staging.cpp
+    sched/auto_policy.cpp sched/cost_model.cpp sched/policies.cpp sched/stealing_queues.cpp
+    runtime/borrowings.cpp runtime/bundles.cpp runtime/compute_streams.cpp runtime/config.cpp runtime/cpu_workers.cpp
+    runtime/device_worker.cpp runtime/dispatch.cpp runtime/engine.cpp runtime/execution.cpp runtime/flight.cpp
+    runtime/hardware.cpp runtime/hints.cpp runtime/holds.cpp runtime/lifetime.cpp runtime/linking.cpp
+    runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/reduction.cpp
+    runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/teams.cpp runtime/thread.cpp
+    runtime/transfer_lane.cpp runtime/waiting.cpp)
 target_include_directories(yoke
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/backends)
 target_link_libraries(yoke PUBLIC Threads::Threads PRIVATE fmt::fmt)
+# Calls within the library go straight to their targets.
+target_compile_options(yoke PRIVATE -fno-semantic-interposition)
+target_link_options(yoke PRIVATE LINKER:-Bsymbolic-functions)

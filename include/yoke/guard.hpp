@@ -23,6 +23,8 @@ public:
     explicit operator bool() const { return task_ != nullptr; }
     /// Throws `UsageError` once released.
     [[nodiscard]] Binding binding() const;
+    /// Says that the calling thread will release it. A move withdraws that, as it may be on its way to another.
+    void claim() const;
 
 private:
     DataPointer data_;
@@ -48,7 +50,7 @@ class [[nodiscard]] Guard {
                   "acquire takes read, write or read_write access");
 
 public:
-    explicit Guard(detail::Lease lease) : lease_{std::move(lease)} {}
+    explicit Guard(detail::Lease lease) : lease_{std::move(lease)} { lease_.claim(); }
 
     /// The view that a CPU task would get.
     decltype(auto) operator*() const { return lease_.binding().template view<L, Space::host, M != Mode::read>(); }

@@ -10,7 +10,8 @@ namespace yoke {
 class YOKE_API Tag : public Completion {
 public:
     Tag() = default;
-    Tag(Token token, std::shared_ptr<detail::TagState> state) : Completion{std::move(token)}, state_{std::move(state)} {}
+    Tag(Token token, std::shared_ptr<detail::TagState> state)
+        : Completion{std::move(token)}, state_{std::move(state)} {}
 
     /// Makes the tag's task, submitted later, wait for `other`.
     void depends_on(const Completion& other) const;

@@ -205,9 +205,9 @@ using SlotsOf = decltype(std::tuple_cat(Argument<std::decay_t<Args>>::store(std:
 
 /// What the first implementation returns.
 template <class Body, class... Args>
-using ResultOf = std::decay_t<decltype(call(
-    std::get<0>(std::declval<decltype(implementations_of(std::declval<Body>()))&>()),
-    std::declval<SlotsOf<Args...>&>(), nullptr, nullptr))>;
+using ResultOf =
+    std::decay_t<decltype(call(std::get<0>(std::declval<decltype(implementations_of(std::declval<Body>()))&>()),
+                               std::declval<SlotsOf<Args...>&>(), nullptr, nullptr))>;
 
 template <class Body>
 bool implements(Kind kind) {

@@ -15,6 +15,7 @@ namespace yoke::detail {
 
 class BundleState;
 class TagState;
+struct Failure;
 
 /// An implementation, compiled for one list of argument types.
 struct Entry {
@@ -44,6 +45,10 @@ struct RareOptions {
     std::shared_ptr<BundleState> bundle;
     DataPointer completion; ///< The token behind a future.
     std::size_t cores = 0;  ///< The size of the task's team; 0 if it has none.
+
+    // The engine's own:
+    std::vector<std::uint32_t> allowed; ///< By worker, the implementations that `can_execute` accepted.
+    std::shared_ptr<Failure> failure;   ///< What went wrong before the task could start.
 };
 
 struct Submission {

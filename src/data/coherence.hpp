@@ -1,0 +1,76 @@
+#pragma once
+
+#include "data/replicas.hpp"
+
+#include <mutex>
+
+namespace yoke::detail {
+
+/// Turns ready tasks into operations that keep every copy of their data coherent. It owns no thread: devices take
+/// the operations that may be issued, and report back. Any thread may call it.
+///
+/// A task that has been admitted to a device can release its successors at once, as all later use of its data
+/// passes through here and is ordered behind it.
+class Coherence {
+public:
+    /// A host task whose wait is over.
+    struct Arrival {
+        Task* task;
+        FailurePointer failure; ///< Of a copy that it needed.
+    };
+
+    /// `wake` is called, under the lock, with a device that has an operation to take.
+    Coherence(std::span<const DeviceSpec> devices, std::function<void(NodeId)> wake);
+
+    /// Records that the data lies on its home device, and not on the host.
+    void start_at_home(DataState& data);
+
+    /// Commits the task to the device, or returns null if room is still being made for it. A task that has already
+    /// failed, and a fetch that finds no room, are put in order and move nothing.
+    Operation* admit(Task& task, NodeId node, std::string_view worker);
+    /// Returns true if the task's operands are ready on the host. If not, it comes back as an `Arrival`, and has to
+    /// ask again. One that has failed only waits.
+    bool bring_to_host(Task& task);
+
+    [[nodiscard]] bool has_ready(NodeId node) const { return agendas_[node].has_ready; }
+    /// Appends the device's operations that may now be issued.
+    void take_ready(NodeId node, std::vector<Operation*>& ready);
+    /// As `take_ready`, once the kernel's successors have been told where it is.
+    void issued(Operation& kernel, std::size_t stream, std::uint64_t position, std::vector<Operation*>& ready);
+    void fail(Operation& operation, const FailurePointer& failure);
+    [[nodiscard]] FailurePointer failure_of(const Operation& operation) const;
+    /// The operation and all that it follows have ended.
+    void retire(Operation& operation, std::vector<Arrival>& arrivals);
+
+    /// Makes the data's replicas the next to be evicted.
+    void demote(DataState& data);
+    /// Whether a device has yet to finish writing the data.
+    [[nodiscard]] bool is_being_written(const DataState& data) const;
+    /// A hint, which takes no lock.
+    [[nodiscard]] static NodeSet valid_nodes(const DataState& data);
+    /// Whether committed work holds so much of the device's memory that admitting more would evict what is in use.
+    [[nodiscard]] bool is_crowded(NodeId node) const;
+
+    void add_to(Statistics& statistics) const;
+    /// Lets handles outlive this object.
+    void abandon_all();
+
+private:
+    struct alignas(cache_line) Agenda {
+        std::vector<Operation*> ready;
+        std::atomic<bool> has_ready{false};
+    };
+
+    void on_ready(Operation& operation);
+    void take_ready_locked(NodeId node, std::vector<Operation*>& ready);
+    void use_operands(Operation& kernel, bool with_memory);
+    void order_kernel(Operation& kernel, bool moves_data);
+
+    mutable std::mutex mutex_;
+    std::function<void(NodeId)> wake_;
+    std::vector<Agenda> agendas_; ///< By node.
+    OperationGraph operations_;
+    Replicas replicas_;
+};
+
+} // namespace yoke::detail

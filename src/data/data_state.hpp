@@ -1,0 +1,89 @@
+#pragma once
+
+#include "graph/access_history.hpp"
+#include "graph/commute_lock.hpp"
+#include "graph/failure.hpp"
+#include "memory/host_memory.hpp"
+
+#include <yoke/detail/data.hpp>
+
+namespace yoke::detail {
+
+struct Partition;
+class PrivateCopies;
+struct Residency;
+
+/// What most handles never need. Guarded by the family's lock, except what is set before the first task.
+struct DataExtras {
+    DataExtras();
+    DataExtras(const DataExtras&) = delete;
+    DataExtras& operator=(const DataExtras&) = delete;
+    ~DataExtras();
+
+    std::vector<std::byte*> host_parts; ///< If there are several.
+    std::vector<std::byte*> home_parts; ///< If the data is borrowed from a device.
+
+    Partition* within = nullptr;
+    std::vector<Partition*> partitions;
+
+    std::unique_ptr<PrivateCopies> reduction_copies;
+    bool reducing = false; ///< Tasks have accumulated into those copies since they were last combined.
+    std::unique_ptr<PrivateCopies> scratch_copies;
+    AccessHistory scratch_users; ///< Apart from the main history, as they need only the data's shape.
+
+    PrivateCopies* lender = nullptr; ///< If this is one of such copies.
+};
+
+/// The state behind a handle. Submitting threads write the first cache line, and workers only read the second.
+struct alignas(cache_line) DataState {
+    DataState(Engine* owner, LayoutPointer shape);
+
+    // A family is a root and all its descendants by partition. The root's lock guards this line in each of them.
+    AccessHistory history;
+    DataState* root = this;
+    SpinLock lock;
+    bool written = false;
+    bool read_only = false;
+    bool borrowed = false;
+    bool unsynced = false; ///< The next `Runtime::wait` has to bring the borrowed memory up to date.
+    bool dying = false;
+
+    alignas(cache_line) Binding host;
+    std::byte* first_part = nullptr;
+    std::atomic<Residency*> residency{nullptr}; ///< Null while only the host has anything to do with the data.
+    Poison poison;
+
+    LayoutPointer layout;
+    Engine* engine;
+    std::size_t footprint = 0; ///< The bytes that it takes on a device.
+    std::unique_ptr<DataExtras> extras;
+    [[no_unique_address]] CommuteLock commute_lock;
+    Origin origin = Origin::none; ///< Of the host memory, if this state owns it.
+    bool transient = false;       ///< A scratch copy, whose contents never matter.
+    std::atomic<bool> write_through{false};
+    std::uint8_t home = host_node; ///< The node that borrowed memory lies on.
+
+    DataExtras& extended();
+    void set_host_parts(std::vector<std::byte*> parts);
+    /// The bytes that `place_in` divides up.
+    [[nodiscard]] std::size_t host_bytes() const;
+    /// Lays the host copy out in one block.
+    void place_in(std::byte* block);
+    [[nodiscard]] bool is_paged() const { return root->origin == Origin::pager; }
+};
+static_assert(sizeof(DataState) == 3 * cache_line);
+
+/// One way of dividing a handle. Either its children or the parent may be written, and the other side is then stale.
+struct Partition {
+    enum class State : std::uint8_t { closed, reading, writing };
+
+    DataState* parent = nullptr;
+    std::vector<std::unique_ptr<DataState>> children;
+    bool covers = false; ///< Every byte of the parent is in a child.
+    State state = State::closed;
+};
+
+/// Throws `UsageError` for null, which is what an empty handle holds.
+DataState& state_of(DataState* data);
+
+} // namespace yoke::detail

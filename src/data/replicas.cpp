@@ -1,0 +1,270 @@
+#include "data/replicas.hpp"
+
+#include <bit>
+#include <limits>
+
+namespace yoke::detail {
+namespace {
+
+/// Whether dropping the replica would lose nothing.
+bool is_clean(const Replica& replica) {
+    const Residency& residency = *replica.residency;
+    return residency.data->transient || std::ranges::any_of(residency.replicas, [&](const Replica& other) {
+               return &other != &replica && residency.is_valid(other.node) && !other.filling.get();
+           });
+}
+
+/// Whether the replica is managed memory, which the host's copy shares.
+bool is_alias(const Replica& replica) {
+    return !replica.parts.empty() && replica.pooled_bytes == 0 && replica.node != replica.residency->data->home;
+}
+
+} // namespace
+
+void Residency::add_reader(Operation& operation) {
+    if (readers.size() == readers.capacity()) {
+        std::erase_if(readers, [](OperationRef reader) { return !reader.get(); });
+        readers.reserve(2 * readers.size());
+    }
+    readers.push_back(OperationRef::to(operation));
+}
+
+Replicas::Replicas(std::span<const DeviceSpec> devices, OperationGraph& operations)
+    : operations_{&operations}, nodes_(devices.begin(), devices.end()) {}
+
+Residency& Replicas::track(DataState& data) {
+    if (Residency* known = data.residency.load(std::memory_order_relaxed)) return *known; // only changed under the lock
+    if (free_records_.empty()) {
+        Residency& record = records_.emplace_back();
+        for (NodeId node = 0; node <= nodes_.size(); ++node) record.replicas.push_back({&record, node});
+        free_records_.push_back(&record);
+    }
+    Residency& record = *free_records_.back();
+    free_records_.pop_back();
+    record.data = &data;
+    record.set_valid(only(host_node));
+    data.residency.store(&record, std::memory_order_release);
+    return record;
+}
+
+void Replicas::use(Operation& operation, Residency& residency, std::optional<NodeId> node) {
+    Replica* replica = node && *node != host_node ? &residency.replicas[*node] : nullptr;
+    if (replica) memory_of(*replica).pin(*replica);
+    ++residency.uses;
+    operation.uses.push_back({&residency, replica});
+}
+
+void Replicas::end_uses(Operation& operation) {
+    for (const auto [residency, replica] : operation.uses) {
+        if (replica) memory_of(*replica).unpin(*replica);
+        --residency->uses;
+        tidy(*residency);
+    }
+    operation.uses.clear();
+}
+
+/// Frees the invalid replicas that nothing uses, and the record itself once only the host's copy is left.
+void Replicas::tidy(Residency& residency) {
+    for (Replica& replica : std::span{residency.replicas}.subspan(1)) {
+        if (replica.pins == 0 && !replica.parts.empty() && !residency.is_valid(replica.node)) {
+            memory_of(replica).free(replica);
+        }
+    }
+    if (residency.uses > 0 || residency.valid_nodes() != only(host_node)) return;
+    residency.readers.clear();
+    std::exchange(residency.data, nullptr)->residency.store(nullptr, std::memory_order_release);
+    free_records_.push_back(&residency);
+}
+
+Residence Replicas::locate(const DataState& data, NodeId node) const {
+    std::optional<Residence> common;
+    for (std::size_t index = 0; index < data.layout->part_count(); ++index) {
+        const Region region = Region::of(data.host, index);
+        if (region.part.bytes() == 0) continue;
+        const Residence residence = nodes_[node - 1].device->locate(region.address, region.part.extent());
+        if (common && residence != common) return Residence::unknown;
+        common = residence;
+    }
+    return common.value_or(Residence::unknown);
+}
+
+Binding Replicas::binding(const Residency& residency, NodeId node) {
+    const Replica& replica = residency.replicas[node];
+    if (replica.parts.empty()) return residency.data->host;
+    return {residency.data->host.layout, replica.parts.data(), replica.pooled_bytes > 0};
+}
+
+bool Replicas::attach(Replica& replica) {
+    if (!replica.parts.empty()) return true;
+    const DataState& data = *replica.residency->data;
+    if (replica.node == data.home) {
+        replica.parts = data.extras->home_parts;
+    } else if (data.borrowed && locate(data, replica.node) == Residence::managed) {
+        replica.parts.assign(data.host.parts, data.host.parts + data.layout->part_count());
+    } else {
+        DeviceMemory& memory = memory_of(replica);
+        while (!memory.allocate(replica, *data.layout, data.footprint)) {
+            if (!evict_one(memory, data.footprint)) return false;
+        }
+    }
+    return true;
+}
+
+Replicas::Room Replicas::reserve(Operation& kernel) {
+    const auto attached = [this](Operation::Use use) { return !use.replica || attach(*use.replica); };
+    if (std::ranges::all_of(kernel.uses, attached)) return Room::reserved;
+
+    std::vector<DataState*> operands;
+    std::unordered_set<const Replica*> distinct;
+    std::size_t needed = 0;
+    for (const auto [residency, replica] : kernel.uses) {
+        operands.push_back(residency->data);
+        if (replica && replica->node != residency->data->home && distinct.insert(replica).second) {
+            needed += residency->data->footprint;
+        }
+    }
+    end_uses(kernel);
+    DeviceMemory& memory = nodes_[kernel.device - 1].memory;
+    if (memory.pinned() > 0) return Room::later;
+
+    // Only the kernel's own operands are left, and they fragment the memory. In an empty pool all of them fit.
+    while (evict_one(memory, memory.capacity())) {
+    }
+    if (memory.pinned() > 0) return Room::later;
+    if (!memory.regroup(needed)) return Room::never;
+    for (DataState* data : operands) {
+        use(kernel, track(*data), data->footprint > 0 ? std::optional{kernel.device} : std::nullopt);
+    }
+    if (std::ranges::all_of(kernel.uses, attached)) return Room::reserved;
+    end_uses(kernel);
+    return Room::never;
+}
+
+/// Drops the first victim if it is clean. Until it meets such a one, it starts write-backs of up to `wanted` bytes.
+bool Replicas::evict_one(DeviceMemory& memory, std::size_t wanted) {
+    for (Replica* victim = memory.first_victim(); victim; victim = memory.first_victim()) {
+        if (is_clean(*victim)) {
+            Residency& residency = *victim->residency;
+            const NodeSet others = residency.valid_nodes() & ~only(victim->node);
+            residency.set_valid(others != 0 ? others : only(host_node));
+            tidy(residency);
+            ++counts_.evictions;
+            return true;
+        }
+        if (memory.cleaning() >= wanted) break;
+        write_back(*victim);
+    }
+    return false;
+}
+
+void Replicas::write_back(Replica& replica) {
+    // Something is waiting for the room, or soon will be.
+    plan_copy(*replica.residency, replica.node, host_node, std::numeric_limits<int>::max());
+    memory_of(replica).start_cleaning(replica);
+}
+
+void Replicas::clean_ahead(NodeId node) {
+    constexpr std::size_t share_kept_clean = 8;
+    constexpr std::size_t max_victims = 8;
+    DeviceMemory& memory = nodes_[node - 1].memory;
+    std::size_t available = memory.capacity() - memory.used() + memory.cleaning();
+    Replica* victim = memory.first_victim();
+    for (std::size_t seen = 0; victim && seen < max_victims && available < memory.capacity() / share_kept_clean;
+         ++seen) {
+        Replica& replica = *std::exchange(victim, victim->newer);
+        available += replica.pooled_bytes;
+        if (!is_clean(replica)) write_back(replica);
+    }
+}
+
+void Replicas::demote(Residency& residency) {
+    for (Replica& replica : std::span{residency.replicas}.subspan(1)) memory_of(replica).demote(replica);
+}
+
+std::optional<NodeId> Replicas::peer_source(const Residency& residency, NodeId target) const {
+    if (is_alias(residency.replicas[target])) return std::nullopt;
+    for (const Replica& source : std::span{residency.replicas}.subspan(1)) {
+        if (residency.is_valid(source.node) && !is_alias(source) &&
+            nodes_[target - 1].device->copies_from(*nodes_[source.node - 1].device)) {
+            return source.node;
+        }
+    }
+    return std::nullopt;
+}
+
+OperationRef Replicas::make_valid(Residency& residency, NodeId node, int priority) {
+    if (residency.is_valid(node)) return residency.replicas[node].filling;
+    if (node == host_node) {
+        plan_copy(residency, static_cast<NodeId>(std::countr_zero(residency.valid_nodes())), node, priority);
+    } else if (const auto peer = peer_source(residency, node)) {
+        plan_copy(residency, *peer, node, priority);
+    } else {
+        make_valid(residency, host_node, priority);
+        plan_copy(residency, host_node, node, priority);
+    }
+    return residency.replicas[node].filling;
+}
+
+void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, int priority) {
+    const DataState& data = *residency.data;
+    Operation& copy = operations_->create(Operation::Type::copy, to == host_node ? from : to, priority);
+    use(copy, residency, to);
+    use(copy, residency, from);
+    if (from != host_node) attach(residency.replicas[from]); // borrowed device memory is valid before its first use
+    copy.bindings = {binding(residency, to), binding(residency, from)};
+    copy.direction = from == host_node ? Direction::upload : to == host_node ? Direction::download : Direction::peer;
+    copy.staged = copy.direction != Direction::peer && !is_alias(residency.replicas[copy.device]) &&
+                  locate(data, copy.device) != Residence::pinned;
+    copy.paged = data.is_paged();
+    copy.bytes = 0;
+    for (std::size_t index = 0; index < data.layout->part_count(); ++index) {
+        copy.bytes += data.layout->part(index).bytes();
+    }
+
+    OperationGraph::connect(residency.writer, copy, false);
+    OperationGraph::connect(residency.replicas[from].filling, copy, true);
+    residency.add_reader(copy);
+    residency.replicas[to].filling = OperationRef::to(copy);
+    residency.set_valid(residency.valid_nodes() | only(to));
+    operations_->seal(copy);
+}
+
+void Replicas::make_exclusive(Residency& residency, NodeId node) {
+    residency.set_valid(only(node));
+    for (Replica& replica : residency.replicas) replica.filling = {};
+    tidy(residency);
+}
+
+void Replicas::copied(Operation& copy) {
+    if (!copy.failure) {
+        ++(copy.direction == Direction::upload     ? counts_.uploads
+           : copy.direction == Direction::download ? counts_.downloads
+                                                   : counts_.peer_copies);
+        counts_.transferred_bytes += copy.bytes;
+        return;
+    }
+    Residency& residency = *copy.uses.front().residency;
+    for (const Replica& replica : residency.replicas) {
+        if (replica.filling.get() == &copy) residency.set_valid(residency.valid_nodes() & ~only(replica.node));
+    }
+    if (const Replica* source = copy.uses.back().replica; source && source->cleaning) {
+        nodes_[source->node - 1].cleaning_failure = copy.failure;
+    }
+}
+
+void Replicas::add_to(Statistics& statistics) const {
+    for (const Node& node : nodes_) statistics.allocated_bytes.push_back(node.memory.used());
+    statistics.uploads = counts_.uploads;
+    statistics.downloads = counts_.downloads;
+    statistics.peer_copies = counts_.peer_copies;
+    statistics.transferred_bytes = counts_.transferred_bytes;
+    statistics.evictions = counts_.evictions;
+}
+
+void Replicas::abandon_all() {
+    for (Residency& record : records_) {
+        if (record.data) record.data->residency = nullptr;
+    }
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "data/data_state.hpp"
+#include "memory/device_memory.hpp"
+
+#include <yoke/runtime.hpp>
+
+#include <deque>
+#include <unordered_set>
+
+namespace yoke::detail {
+
+/// One bit for each memory node.
+using NodeSet = std::uint64_t;
+inline constexpr std::size_t max_nodes = 64;
+
+constexpr NodeSet only(NodeId node) {
+    return NodeSet{1} << node;
+}
+
+/// Where a handle's contents are, or will be once the operations committed so far have run.
+/// A replica is modified if it alone is valid, and shared if others are too.
+struct Residency {
+    DataState* data = nullptr;
+    std::atomic<NodeSet> valid{0}; ///< Policies read it without the lock, as a hint.
+    std::vector<Replica> replicas; ///< By node.
+    OperationRef writer;
+    std::vector<OperationRef> readers; ///< Kernels and copies since the writer.
+    std::size_t uses = 0;
+
+    [[nodiscard]] NodeSet valid_nodes() const { return valid.load(std::memory_order_relaxed); }
+    [[nodiscard]] bool is_valid(NodeId node) const { return (valid_nodes() & only(node)) != 0; }
+    void set_valid(NodeSet nodes) { valid.store(nodes, std::memory_order_relaxed); }
+    void add_reader(Operation& operation);
+};
+
+struct DeviceSpec {
+    Device* device;
+    std::size_t capacity;
+};
+
+/// The replicas of all handles: it gives them memory, plans the copies between them, and evicts them.
+/// Its caller serializes access.
+class Replicas {
+public:
+    enum class Room : std::uint8_t { reserved, later, never };
+
+    /// The devices are nodes 1, 2 and so on.
+    Replicas(std::span<const DeviceSpec> devices, OperationGraph& operations);
+
+    /// Starts a record for data that has none, valid on the host.
+    Residency& track(DataState& data);
+    /// Adds a use to the operation, and pins the node's replica if there is one to pin.
+    void use(Operation& operation, Residency& residency, std::optional<NodeId> node);
+    /// Ends the operation's uses, and forgets what is no longer needed.
+    void end_uses(Operation& operation);
+
+    /// Gives the replicas that `kernel` uses memory, all or none. If not, its uses end, and write-backs may begin.
+    Room reserve(Operation& kernel);
+    /// Writes back the next victims while there is still room, so that evicting them will not have to wait.
+    void clean_ahead(NodeId node);
+    void demote(Residency& residency);
+
+    /// Plans the copies that make the replica valid, and returns the last, if any is outstanding.
+    OperationRef make_valid(Residency& residency, NodeId node, int priority);
+    /// Makes all other replicas invalid, for a write.
+    void make_exclusive(Residency& residency, NodeId node);
+    /// Takes the outcome of a copy into account.
+    void copied(Operation& copy);
+    /// Returns and forgets the reason why the node's last write-back failed.
+    FailurePointer take_cleaning_failure(NodeId node) { return std::exchange(nodes_[node - 1].cleaning_failure, {}); }
+
+    [[nodiscard]] static Binding binding(const Residency& residency, NodeId node);
+    [[nodiscard]] const DeviceMemory& memory(NodeId node) const { return nodes_[node - 1].memory; }
+    void add_to(Statistics& statistics) const;
+    /// Cuts all handles loose from their records. No operation may be outstanding.
+    void abandon_all();
+
+private:
+    struct Node {
+        explicit Node(DeviceSpec spec) : device{spec.device}, memory{*spec.device, spec.capacity} {}
+        Device* device;
+        DeviceMemory memory;
+        FailurePointer cleaning_failure;
+    };
+
+    DeviceMemory& memory_of(const Replica& replica) { return nodes_[replica.node - 1].memory; }
+    [[nodiscard]] Residence locate(const DataState& data, NodeId node) const;
+    bool attach(Replica& replica);
+    bool evict_one(DeviceMemory& memory, std::size_t wanted);
+    void write_back(Replica& replica);
+    void tidy(Residency& residency);
+    [[nodiscard]] std::optional<NodeId> peer_source(const Residency& residency, NodeId target) const;
+    void plan_copy(Residency& residency, NodeId from, NodeId to, int priority);
+
+    OperationGraph* operations_;
+    std::deque<Node> nodes_;
+    std::deque<Residency> records_; ///< Never shrinks, so that a policy's stale pointer can be read.
+    std::vector<Residency*> free_records_;
+    Statistics counts_;
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace yoke::detail {
+
+/// Infers the dependencies on one handle: it remembers the last writer and the group of tasks since then that may
+/// run in any order among themselves. Its caller serializes access.
+class AccessHistory {
+public:
+    /// Connects `task`, not yet sealed, to the earlier tasks that it conflicts with.
+    void add(Graph& graph, Task& task, Mode mode);
+    /// Whether a task with this mode would wait for nothing.
+    [[nodiscard]] bool is_clear(Mode mode) const;
+
+private:
+    static bool is_exclusive(Mode mode) { return mode == Mode::write || mode == Mode::read_write; }
+    void close_group(Graph& graph);
+
+    TaskRef writer_;
+    std::vector<TaskRef> group_;
+    Mode group_mode_ = Mode::read;
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "graph/task.hpp"
+#include "support/pool.hpp"
+
+#include <vector>
+
+namespace yoke::detail {
+
+struct alignas(cache_line) PayloadBlock {
+    std::array<std::byte, 512> bytes;
+};
+
+/// The memory of one runtime's tasks.
+struct TaskPools {
+    Pool<Task> tasks;
+    Pool<SuccessorChunk> chunks;
+    Pool<PayloadBlock> payloads;
+};
+
+/// One thread's access to the task graph. A task is created, connected to its predecessors and sealed; it comes out
+/// of `take_ready` on the thread that removes its last blocker; then it is released and recycled.
+class Graph {
+public:
+    explicit Graph(TaskPools& pools) : tasks_{pools.tasks}, chunks_{pools.chunks}, payloads_{pools.payloads} {}
+
+    /// Moves the closure into a new task.
+    Task& create(Role role, const TaskType& type, void* closure, std::span<const Operand> operands);
+    /// A step that does nothing but order others.
+    Task& create_join();
+
+    /// Makes `to`, not yet sealed, wait for `from`, unless that has expired.
+    void connect(TaskRef from, Task& to);
+    /// Makes `task`, not yet sealed, wait for a call of `unblock`.
+    static void block(Task& task) { ++task.edges; }
+    /// As `connect`, for a sealed task that a call of `block` still holds back.
+    void connect_late(TaskRef from, Task& to);
+    void seal(Task& task);
+    void unblock(Task& task);
+
+    void release(Task& task);
+    static void destroy_closure(Task& task);
+    void recycle(Task& task);
+
+    /// Returns null if there is none.
+    Task* take_ready();
+    void put_ready(Task& task) { ready_.push_back(&task); }
+
+    /// Counts a task as done, which `recycle` otherwise does.
+    void count_done(Task& task);
+    [[nodiscard]] std::uint64_t created() const { return created_.get(); }
+    [[nodiscard]] std::uint64_t done() const { return done_.get(); }
+
+    /// All tasks that wait, directly or not, for `task`, which must stay unreleased during the call.
+    static std::vector<Task*> descendants(Task& task);
+
+private:
+    bool add_successor(TaskRef from, Task& to);
+    std::byte* allocate_payload(std::size_t bytes, std::size_t alignment);
+    void free_payload(Task& task);
+
+    Pool<Task>::Cache tasks_;
+    Pool<SuccessorChunk>::Cache chunks_;
+    Pool<PayloadBlock>::Cache payloads_;
+    std::vector<Task*> ready_;
+    std::size_t first_ready_ = 0;
+    alignas(cache_line) Tally created_;
+    Tally done_;
+};
+
+} // namespace yoke::detail

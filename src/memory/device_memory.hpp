@@ -1,0 +1,64 @@
+#pragma once
+
+#include "data/operations.hpp"
+#include "memory/slab_pool.hpp"
+
+namespace yoke::detail {
+
+/// A handle's copy on one node.
+struct Replica {
+    Residency* residency = nullptr;
+    NodeId node = host_node;
+    OperationRef filling; ///< The copy that is making it valid.
+
+    // On a device:
+    std::vector<std::byte*> parts; ///< Empty while it has no memory.
+    std::size_t pooled_bytes = 0;  ///< 0 if its memory is borrowed or managed, and so never evicted.
+    std::uint32_t pins = 0;
+    bool cleaning = false; ///< It is being written back to make room.
+    bool unwanted = false; ///< It goes to the front of the victims when its last pin ends.
+    Replica* older = nullptr;
+    Replica* newer = nullptr;
+};
+
+/// One device's memory, and its unpinned replicas in the order that they should be evicted. Nothing here depends on
+/// the number of handles. Its caller serializes access.
+class DeviceMemory {
+public:
+    DeviceMemory(Device& device, std::size_t capacity);
+
+    /// Gives a pinned replica packed memory for `layout`. Returns false if there is no room.
+    bool allocate(Replica& replica, const AnyLayout& layout, std::size_t footprint);
+    /// Takes an unpinned replica's memory away.
+    void free(Replica& replica);
+    bool regroup(std::size_t bytes) { return pool_.regroup(bytes); }
+
+    void pin(Replica& replica);
+    void unpin(Replica& replica);
+    /// Makes it the next victim, now or when it is unpinned.
+    void demote(Replica& replica);
+    /// Notes that a write-back of the replica has begun, which keeps it out of the victims until it is unpinned.
+    void start_cleaning(Replica& replica);
+
+    /// Null if every replica is pinned. Later ones follow through `newer`.
+    [[nodiscard]] Replica* first_victim() const { return oldest_; }
+
+    [[nodiscard]] std::size_t capacity() const { return pool_.capacity(); }
+    [[nodiscard]] std::size_t used() const { return pool_.used(); }
+    [[nodiscard]] std::size_t cleaning() const { return cleaning_; }
+    /// Any thread may ask. Relaxed: without the caller's lock it is a hint.
+    [[nodiscard]] std::size_t pinned() const { return pinned_.load(std::memory_order_relaxed); }
+
+private:
+    void link(Replica& replica);
+    void unlink(Replica& replica);
+    void set_pinned(std::size_t bytes) { pinned_.store(bytes, std::memory_order_relaxed); }
+
+    SlabPool pool_;
+    Replica* oldest_ = nullptr;
+    Replica* newest_ = nullptr;
+    std::size_t cleaning_ = 0;
+    std::atomic<std::size_t> pinned_{0};
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,90 @@
+#include "memory/slab_pool.hpp"
+
+#include <algorithm>
+
+namespace yoke::detail {
+
+SlabPool::SlabPool(Source source, std::size_t capacity, std::size_t first_slab)
+    : source_{std::move(source)}, capacity_{capacity / alignment * alignment}, first_slab_{first_slab} {}
+
+SlabPool::~SlabPool() {
+    for (const auto& [address, bytes] : slabs_) source_.deallocate(address, bytes);
+}
+
+std::byte* SlabPool::allocate(std::size_t bytes) {
+    auto best = free_by_size_.lower_bound({bytes, nullptr});
+    if (best == free_by_size_.end()) {
+        if (!grow(bytes)) return nullptr;
+        best = free_by_size_.lower_bound({bytes, nullptr});
+    }
+    const auto [size, address] = *best;
+    remove_free(free_.find(address));
+    if (size > bytes) add_free(address + bytes, size - bytes);
+    used_ += bytes;
+    return address;
+}
+
+void SlabPool::deallocate(std::byte* address, std::size_t bytes) {
+    used_ -= bytes;
+    // Neighbours merge, but not across slabs: a copy may not span two of a driver's allocations.
+    if (const auto next = free_.find(address + bytes); next != free_.end() && !slabs_.contains(next->first)) {
+        bytes += next->second;
+        remove_free(next);
+    }
+    if (auto before = free_.lower_bound(address); before != free_.begin() && !slabs_.contains(address)) {
+        if (--before; before->first + before->second == address) {
+            address = before->first;
+            bytes += before->second;
+            remove_free(before);
+        }
+    }
+    add_free(address, bytes);
+}
+
+bool SlabPool::regroup(std::size_t bytes) {
+    release_unused_slabs();
+    return grow(bytes);
+}
+
+bool SlabPool::grow(std::size_t bytes) {
+    if (bytes > capacity_ - used_) return false;
+    if (bytes > capacity_ - reserved_) release_unused_slabs();
+    if (bytes > capacity_ - reserved_) return false;
+
+    constexpr std::size_t max_growth = 8;
+    const std::size_t usual = std::clamp(reserved_, first_slab_, max_growth * first_slab_);
+    std::size_t size = std::clamp(usual, bytes, capacity_ - reserved_);
+    std::byte* slab = source_.allocate(size);
+    if (!slab) {
+        release_unused_slabs();
+        slab = source_.allocate(size = bytes);
+    }
+    if (!slab) return false;
+    slabs_.emplace(slab, size);
+    reserved_ += size;
+    add_free(slab, size);
+    return true;
+}
+
+void SlabPool::release_unused_slabs() {
+    std::erase_if(slabs_, [this](const auto& slab) {
+        const auto range = free_.find(slab.first);
+        if (range == free_.end() || range->second != slab.second) return false;
+        remove_free(range);
+        source_.deallocate(slab.first, slab.second);
+        reserved_ -= slab.second;
+        return true;
+    });
+}
+
+void SlabPool::add_free(std::byte* address, std::size_t bytes) {
+    free_.emplace(address, bytes);
+    free_by_size_.emplace(bytes, address);
+}
+
+void SlabPool::remove_free(Ranges::iterator range) {
+    free_by_size_.erase({range->second, range->first});
+    free_.erase(range);
+}
+
+} // namespace yoke::detail

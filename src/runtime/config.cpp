@@ -1,0 +1,86 @@
+#include "runtime/config.hpp"
+
+#include "data/replicas.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <map>
+
+namespace yoke {
+namespace {
+
+/// An empty variable counts as unset.
+std::optional<std::string> read_text(const char* variable) {
+    const char* value = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+    return value && *value != '\0' ? std::optional<std::string>{value} : std::nullopt;
+}
+
+/// Reads a number from the front of `text`, and leaves the rest in it.
+template <class Number>
+std::optional<Number> take_number(std::string_view& text) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+    return error == std::errc{} ? std::optional{number} : std::nullopt;
+}
+
+std::optional<std::size_t> read_count(const char* variable) {
+    const auto text = read_text(variable);
+    if (!text) return std::nullopt;
+    std::string_view rest = *text;
+    if (const auto count = take_number<std::size_t>(rest); count && rest.empty()) return count;
+    throw ConfigError{fmt::format("{}: {:?} is not a whole number of 0 or more", variable, *text)};
+}
+
+std::optional<std::size_t> read_bytes(const char* variable) {
+    const auto text = read_text(variable);
+    if (!text) return std::nullopt;
+    const std::map<std::string_view, double> units{{"", 1},         {"B", 1},        {"kB", 1e3},    {"KB", 1e3},
+                                                   {"MB", 1e6},     {"GB", 1e9},     {"TB", 1e12},   {"KiB", 0x1p10},
+                                                   {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
+    std::string_view rest = *text;
+    const auto number = take_number<double>(rest);
+    if (rest.starts_with(' ')) rest.remove_prefix(1);
+    if (const auto unit = units.find(rest); number && unit != units.end()) {
+        if (const double bytes = *number * unit->second; bytes >= 0 && bytes < 0x1p63) {
+            return static_cast<std::size_t>(bytes);
+        }
+    }
+    throw ConfigError{fmt::format("{}: {:?} is not a size, such as 64MiB or 1.5GB", variable, *text)};
+}
+
+void check_range(const char* variable, std::optional<std::size_t> value, std::size_t least,
+                 std::size_t most = SIZE_MAX) {
+    if (value && *value < least) throw ConfigError{fmt::format("{}: {} is less than {}", variable, *value, least)};
+    if (value && *value > most) throw ConfigError{fmt::format("{}: {} is more than {}", variable, *value, most)};
+}
+
+} // namespace
+
+Config Config::from_environment() {
+    Config config;
+    config.cpus = read_count("YOKE_NUM_CPUS");
+    config.cuda_devices = read_count("YOKE_NUM_CUDA");
+    config.sim_devices = read_count("YOKE_NUM_SIM").value_or(config.sim_devices);
+    config.device_memory = read_bytes("YOKE_DEVICE_MEMORY");
+    config.host_memory = read_bytes("YOKE_HOST_MEMORY");
+    config.spill_directory = read_text("YOKE_SPILL_DIR").value_or(config.spill_directory);
+    config.window = read_count("YOKE_WINDOW").value_or(config.window);
+    config.scheduler = read_text("YOKE_SCHED").value_or(config.scheduler);
+    return detail::validated(config);
+}
+
+const Config& detail::validated(const Config& config) {
+    constexpr std::size_t max_cpus = 4096;
+    check_range("YOKE_NUM_CPUS", config.cpus, 0, max_cpus);
+    check_range("YOKE_NUM_SIM", config.sim_devices, 0, max_nodes - 1);
+    check_range("YOKE_DEVICE_MEMORY", config.device_memory, SlabPool::alignment);
+    check_range("YOKE_HOST_MEMORY", config.host_memory, SlabPool::alignment);
+    check_range("YOKE_WINDOW", config.window, 1);
+    return config;
+}
+
+} // namespace yoke

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <yoke/config.hpp>
+
+namespace yoke::detail {
+
+/// Returns its argument, or throws `ConfigError` naming a setting that is out of range.
+const Config& validated(const Config& config);
+
+} // namespace yoke::detail

@@ -1,0 +1,247 @@
+#include "runtime/cpu_workers.hpp"
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/execution.hpp"
+
+#include <bit>
+
+namespace yoke::detail {
+namespace {
+
+using std::chrono::microseconds;
+using std::chrono::nanoseconds;
+
+constexpr microseconds search_time{100};
+/// Each look at a queue takes a cache line from whoever fills it. Looking seldom lets tasks arrive in batches.
+constexpr nanoseconds between_looks{2000};
+constexpr microseconds nap_time{250};
+/// A program that submits a task more often than this is taken to need its core.
+constexpr microseconds busy_interval{10};
+constexpr unsigned tasks_between_checks = 64;
+
+void spin_for(Clock::duration time) {
+    for (const auto end = Clock::now() + time; Clock::now() < end;) relax();
+}
+
+/// Orders a thread's announcement (of work, or of sleep) before its look at the other side's.
+void full_fence() {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+} // namespace
+
+CpuWorkers::CpuWorkers(Engine& engine) : engine_{&engine}, workers_(engine.hardware.cpus) {
+    for (WorkerId id = 0; id < workers_.size(); ++id) {
+        workers_[id].id = id;
+        workers_[id].processor = engine.hardware.processors[id].get();
+        workers_[id].defers = workers_[id].processor->shares_core_with_program();
+    }
+}
+
+void CpuWorkers::start() {
+    for (Worker& worker : workers_) {
+        ++searching_;
+        worker.thread = std::thread{[this, &worker] { serve(worker); }};
+    }
+}
+
+void CpuWorkers::stop() {
+    stopping_ = true;
+    for (Worker& worker : workers_) worker.wakeup.raise();
+    for (Worker& worker : workers_) {
+        if (worker.thread.joinable()) worker.thread.join();
+    }
+}
+
+void CpuWorkers::wake_one() {
+    full_fence();
+    if (searching_.load(std::memory_order_relaxed) > 0 || parked_.load(std::memory_order_relaxed) == 0) return;
+    for (Worker& worker : workers_) {
+        if (unpark(worker)) return worker.wakeup.raise();
+    }
+}
+
+void CpuWorkers::wake(WorkerId worker) {
+    full_fence();
+    if (unpark(workers_[worker])) workers_[worker].wakeup.raise();
+}
+
+void CpuWorkers::hand_to(WorkerId worker, Task& task) {
+    workers_[worker].inbox.push(&task, task.priority);
+    wake(worker);
+}
+
+void CpuWorkers::resume(Task& task) {
+    if (!engine_->traits.cpus_interchangeable || yoke::Task{&task}.is_restricted()) return hand_to(task.seat, task);
+    resumed_.push(&task, task.priority);
+    wake_one();
+}
+
+/// Turns a parked worker into a searching one. Returns false if it was not parked.
+bool CpuWorkers::unpark(Worker& worker) {
+    if (!worker.parked || !worker.parked.exchange(false)) return false;
+    ++searching_;
+    --parked_;
+    return true;
+}
+
+void CpuWorkers::stop_searching() {
+    if (--searching_ == 0) wake_one();
+}
+
+bool CpuWorkers::are_idle() const {
+    return searching_ == 0 && active_ == 0;
+}
+
+/// The caller is searching. It stops while it waits for a guest to leave, or nobody else would be woken.
+void CpuWorkers::take_seat(Worker& worker) {
+    ++active_;
+    if (worker.seat.try_lock()) return;
+    --active_;
+    stop_searching();
+    worker.seat.lock();
+    ++active_;
+    ++searching_;
+}
+
+void CpuWorkers::leave_seat(Worker& worker) {
+    worker.seat.unlock();
+    --active_;
+}
+
+void CpuWorkers::serve(Worker& worker) {
+    Thread& thread = engine_->threads.current();
+    thread.is_worker = true;
+    thread.seat = worker.id;
+    worker.processor->attach_thread();
+    take_seat(worker);
+    while (!stopping_) {
+        if (worker.defers && program_is_busy(worker)) defer_to_program(worker);
+        Task* task = search(worker);
+        if (!task) task = park(worker);
+        if (!task) continue;
+        stop_searching();
+        work(thread, worker, task, [&] { return worker.defers && program_is_busy(worker); });
+        ++searching_;
+    }
+    leave_seat(worker);
+    thread.seat.reset();
+}
+
+Task* CpuWorkers::find(Worker& worker) {
+    if (engine_->obstacles.is_paused()) return nullptr;
+    if (engine_->teams.are_recruiting()) return &Teams::summons;
+    Task* task = worker.inbox.pop();
+    if (!task) task = resumed_.pop();
+    return task ? task : engine_->scheduler->pop(worker.id).get();
+}
+
+Task* CpuWorkers::search(Worker& worker) {
+    engine_->quiescence.check();
+    for (const auto start = Clock::now(); Clock::now() - start < search_time && !stopping_;) {
+        if (Task* task = find(worker)) return task;
+        spin_for(between_looks * std::max(1, searching_.load(std::memory_order_relaxed)));
+        if (Clock::now() - start > search_time / 4) std::this_thread::yield();
+    }
+    return nullptr;
+}
+
+/// Sleeps until woken, unless a last look finds a task. Either way the worker is searching again on return.
+Task* CpuWorkers::park(Worker& worker) {
+    ++parked_;
+    worker.parked = true;
+    --searching_;
+    full_fence();
+    Task* task = find(worker);
+    if (task) {
+        unpark(worker);
+        return task;
+    }
+    leave_seat(worker);
+    while (worker.parked && !stopping_) worker.wakeup.wait();
+    take_seat(worker);
+    return nullptr;
+}
+
+/// Runs `task` and those that follow, until there is none or `enough` says so.
+void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& enough) {
+    for (unsigned count = 1; task; ++count) {
+        if (task == &Teams::summons) {
+            engine_->teams.join(thread);
+        } else if (engine_->obstacles.is_paused()) {
+            break;
+        } else {
+            execute(thread, *task);
+        }
+        // Asking costs more than a small task, so it is done ever less often.
+        const bool asks = std::has_single_bit(count) || count % tasks_between_checks == 0;
+        if ((asks && enough()) || engine_->teams.are_recruiting()) return drain_now(thread);
+        task = drain_keeping_one(thread);
+        if (!task) task = find(worker);
+    }
+    if (task) hand_to(worker.id, *task);
+}
+
+bool CpuWorkers::program_is_busy(Worker& worker) const {
+    constexpr microseconds shortest_sample{20};
+    const auto now = Clock::now();
+    if (now - worker.sampled_at >= shortest_sample) {
+        const std::uint64_t count = engine_->threads.created_by_program();
+        worker.saw_busy_program =
+            count - worker.sampled_count > static_cast<std::uint64_t>((now - worker.sampled_at) / busy_interval);
+        worker.sampled_at = now;
+        worker.sampled_count = count;
+    }
+    return worker.saw_busy_program;
+}
+
+/// Two threads on one core would take turns of milliseconds, and the program would lose half its speed.
+void CpuWorkers::defer_to_program(Worker& worker) {
+    worker.seat.unlock();
+    stop_searching();
+    worker.napping = true;
+    while (!worker.wakeup.wait_for(nap_time) && program_is_busy(worker) && !stopping_) {
+    }
+    worker.napping = false;
+    worker.saw_busy_program = false;
+    ++searching_;
+    --active_;
+    take_seat(worker);
+}
+
+void CpuWorkers::program_sleeps() {
+    if (!workers_.empty() && workers_.back().napping) workers_.back().wakeup.raise();
+}
+
+bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
+    if (workers_.empty()) return false;
+    const bool is_guest = !thread.seat;
+    Worker& worker = workers_[thread.seat.value_or(workers_.size() - 1)];
+    if (is_guest) {
+        if (!worker.seat.try_lock()) return false;
+        ++active_;
+        thread.seat = worker.id;
+        worker.processor->host_guest(true);
+    }
+
+    const std::uint64_t done = thread.graph.done();
+    for (auto give_up = Clock::now() + search_time; !enough() && Clock::now() < give_up;) {
+        if (Task* task = find(worker)) {
+            work(thread, worker, task, enough);
+            give_up = Clock::now() + search_time;
+        } else {
+            spin_for(between_looks);
+        }
+    }
+
+    if (is_guest) {
+        worker.processor->host_guest(false);
+        thread.seat.reset();
+        leave_seat(worker);
+    }
+    engine_->quiescence.check();
+    return thread.graph.done() != done;
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "runtime/thread.hpp"
+#include "support/priority_queue.hpp"
+#include "support/signal.hpp"
+
+#include <yoke/backend.hpp>
+
+#include <functional>
+
+namespace yoke::detail {
+
+/// The threads that run tasks on the host.
+///
+/// A worker is busy, searching or parked. New work wakes a parked worker only if none is searching, and a searcher
+/// that finds work wakes the next, so a steady stream of tasks makes no system call. A worker is also a seat: while
+/// its thread is away, a thread of the program that would otherwise wait can take its place.
+class CpuWorkers {
+public:
+    explicit CpuWorkers(Engine& engine);
+
+    void start();
+    void stop();
+
+    /// Makes sure that some worker looks for work.
+    void wake_one();
+    void wake(WorkerId worker);
+    void hand_to(WorkerId worker, Task& task);
+    /// Takes back a task that had to wait for its operands.
+    void resume(Task& task);
+
+    /// Runs tasks on the calling thread until `enough` or until none turns up. Returns whether it ran any.
+    bool help(Thread& thread, const std::function<bool()>& enough);
+    /// Says that a thread of the program is about to sleep, which frees its core.
+    void program_sleeps();
+
+    [[nodiscard]] bool are_idle() const;
+    /// Counts a seated thread as idle while it waits for the window.
+    void set_throttled(bool throttled) { active_ += throttled ? -1 : 1; }
+
+private:
+    struct alignas(cache_line) Worker {
+        WorkerId id = 0;
+        Processor* processor = nullptr;
+        bool defers = false; ///< It leaves its core to the program while that submits at full speed.
+        SharedPriorityQueue<Task*> inbox;
+        alignas(cache_line) std::atomic<bool> parked{false};
+        std::atomic<bool> napping{false};
+        std::mutex seat;
+        Signal wakeup;
+        Clock::time_point sampled_at;
+        std::uint64_t sampled_count = 0;
+        bool saw_busy_program = false;
+        std::thread thread;
+    };
+
+    void serve(Worker& worker);
+    Task* find(Worker& worker);
+    Task* search(Worker& worker);
+    Task* park(Worker& worker);
+    void work(Thread& thread, Worker& worker, Task* task, const auto& enough);
+    void stop_searching();
+    bool unpark(Worker& worker);
+    void take_seat(Worker& worker);
+    void leave_seat(Worker& worker);
+    bool program_is_busy(Worker& worker) const;
+    void defer_to_program(Worker& worker);
+
+    Engine* engine_;
+    std::vector<Worker> workers_;
+    std::atomic<bool> stopping_{false};
+    SharedPriorityQueue<Task*> resumed_;
+    alignas(cache_line) std::atomic<int> searching_{0};
+    std::atomic<int> parked_{0};
+    alignas(cache_line) std::atomic<int> active_{0}; ///< Threads that are seated or only napping.
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,162 @@
+#include "runtime/device_worker.hpp"
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/execution.hpp"
+#include "runtime/reduction.hpp"
+
+namespace yoke::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Tasks admitted between two looks at the device. Brief ones share the event that ends the batch.
+constexpr std::size_t batch_size = 64;
+
+std::size_t staging_threads(const Engine& engine) {
+    constexpr std::size_t enough_for_the_bus = 8;
+    return std::clamp<std::size_t>(std::thread::hardware_concurrency() / 2 / engine.hardware.device_workers().size(), 1,
+                                   enough_for_the_bus);
+}
+
+} // namespace
+
+DeviceWorker::DeviceWorker(Engine& engine, const WorkerInfo& info)
+    : engine_{&engine}, info_{&info},
+      staging_{engine.hardware.device(info), staging_threads(engine), [this] { wake(); }},
+      incoming_{engine, info, staging_}, outgoing_{engine, info, staging_}, streams_{engine, info} {}
+
+void DeviceWorker::start() {
+    thread_ = std::thread{[this] { serve(); }};
+}
+
+void DeviceWorker::stop() {
+    stopping_ = true;
+    wakeup_.raise();
+    if (thread_.joinable()) thread_.join();
+}
+
+void DeviceWorker::hand(Task& task) {
+    inbox_.push(&task, task.priority);
+    wake();
+}
+
+void DeviceWorker::wake() {
+    std::atomic_thread_fence(std::memory_order_seq_cst); // orders the new work before the look at the state
+    if (state_.load(std::memory_order_relaxed) != State::awake && state_.exchange(State::awake) != State::awake) {
+        wakeup_.raise();
+    }
+}
+
+void DeviceWorker::serve() {
+    Thread& thread = engine_->threads.current();
+    thread.is_worker = true;
+    engine_->hardware.device(*info_).attach_thread();
+    // Write-backs that no task waits for may still be in flight at the end.
+    for (auto last_progress = Clock::now(); !stopping_ || has_work_in_hand();) {
+        if (advance(thread)) {
+            last_progress = Clock::now();
+        } else if (const auto idle_for = Clock::now() - last_progress;
+                   idle_for < (has_work_in_hand() ? 2000us : 100us)) {
+            std::this_thread::yield();
+        } else {
+            sleep(thread, idle_for);
+        }
+    }
+}
+
+/// A device does not announce the end of its work, so the thread only naps while it has any.
+void DeviceWorker::sleep(Thread& thread, Clock::duration idle_for) {
+    constexpr int naps_per_wait = 50;
+    state_ = State::napping;
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (!advance(thread)) {
+        if (has_work_in_hand()) {
+            wakeup_.wait_for(std::min<Clock::duration>(idle_for / naps_per_wait, 1ms));
+        } else if (State napping = State::napping;
+                   state_.compare_exchange_strong(napping, State::parked) && !stopping_) {
+            wakeup_.wait();
+        }
+    }
+    state_ = State::awake;
+}
+
+bool DeviceWorker::has_work_in_hand() const {
+    return stalled_ || streams_.admitted() > 0 || !incoming_.is_empty() || !outgoing_.is_empty();
+}
+
+/// Enough is admitted to keep the bus and the device busy, and no more, so that later urgent tasks can overtake.
+bool DeviceWorker::wants_more() const {
+    constexpr std::size_t max_admitted = 1024;
+    if (streams_.admitted() < 2) return true;
+    return streams_.admitted() < max_admitted && !engine_->coherence->is_crowded(info_->node) &&
+           (streams_.admitted() < stream_count || streams_.admitted_seconds() < engine_->traits.device_lookahead);
+}
+
+Task* DeviceWorker::next_task() {
+    if (stalled_) return std::exchange(stalled_, nullptr);
+    if (engine_->obstacles.is_paused() || !wants_more()) return nullptr;
+    Task* task = inbox_.pop();
+    if (!task) task = engine_->scheduler->pop(info_->id).get();
+    if (!task || !engine_->obstacles.is_paused()) return task;
+    inbox_.push(task, task->priority);
+    return nullptr;
+}
+
+bool DeviceWorker::admit(Thread& thread, Task& task) {
+    MachineView::Plan plan;
+    if (task.role == Role::body) {
+        try {
+            plan = engine_->machine.plan(task, info_->id);
+        } catch (...) {
+            task.rare_options().failure = make_failure(std::current_exception(), task.codelet_name(), info_->name);
+        }
+        if (task.has(Trait::needs_copies)) borrow_private_copies(thread, task, info_->id);
+    }
+    Operation* kernel = engine_->coherence->admit(task, info_->node, info_->name);
+    if (!kernel) {
+        stalled_ = &task;
+        return false;
+    }
+    kernel->implementation = plan.implementation;
+    kernel->timing = plan.timing;
+    kernel->predicted_seconds = plan.seconds;
+    streams_.count_admitted(*kernel);
+    release(thread, task, info_->id);
+    drain(thread);
+    return true;
+}
+
+bool DeviceWorker::advance(Thread& thread) {
+    bool progress = false;
+    for (std::size_t count = 0; count < batch_size; ++count) {
+        Task* task = next_task();
+        if (!task || !admit(thread, *task)) break;
+        progress = true;
+    }
+
+    if (engine_->coherence->has_ready(info_->node)) engine_->coherence->take_ready(info_->node, ready_);
+    for (Operation* operation : ready_) {
+        if (operation->type == Operation::Type::kernel) {
+            streams_.add(*operation);
+        } else {
+            (operation->direction == Direction::download ? outgoing_ : incoming_).add(*operation);
+        }
+    }
+    ready_.clear();
+    progress = incoming_.issue() || progress;
+    progress = outgoing_.issue() || progress;
+    progress = streams_.issue(ready_) || progress;
+
+    bool retired = incoming_.retire(arrivals_);
+    retired = outgoing_.retire(arrivals_) || retired;
+    retired = streams_.retire(thread, arrivals_) || retired;
+    if (!retired) return progress;
+    for (const Coherence::Arrival& arrival : arrivals_) resume(thread, arrival);
+    arrivals_.clear();
+    drain(thread);
+    engine_->quiescence.check();
+    return true;
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/compute_streams.hpp"
+#include "runtime/transfer_lane.hpp"
+#include "support/signal.hpp"
+
+namespace yoke::detail {
+
+/// The thread that drives one device. It admits tasks ahead of time, issues their copies and kernels, and retires
+/// them. It never waits for the device, so all of these overlap.
+class DeviceWorker {
+public:
+    DeviceWorker(Engine& engine, const WorkerInfo& info);
+
+    void start();
+    void stop();
+
+    /// Puts the task in the worker's own queue.
+    void hand(Task& task);
+    void wake();
+    [[nodiscard]] bool is_idle() const { return state_ == State::parked; }
+
+private:
+    enum class State : std::uint8_t { awake, napping, parked };
+
+    void serve();
+    bool advance(Thread& thread);
+    void sleep(Thread& thread, Clock::duration idle_for);
+    [[nodiscard]] bool has_work_in_hand() const;
+    [[nodiscard]] bool wants_more() const;
+    Task* next_task();
+    bool admit(Thread& thread, Task& task);
+
+    Engine* engine_;
+    const WorkerInfo* info_;
+    SharedPriorityQueue<Task*> inbox_;
+    std::atomic<State> state_{State::awake};
+    std::atomic<bool> stopping_{false};
+    Signal wakeup_;
+
+    alignas(cache_line) Staging staging_;
+    TransferLane incoming_;
+    TransferLane outgoing_;
+    ComputeStreams streams_;
+    Task* stalled_ = nullptr; ///< Waits for memory. No other task is admitted before it.
+    std::vector<Operation*> ready_;
+    std::vector<Coherence::Arrival> arrivals_;
+    std::thread thread_;
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,142 @@
+#include "runtime/dispatch.hpp"
+
+#include "runtime/engine.hpp"
+#include "runtime/execution.hpp"
+#include "runtime/holds.hpp"
+#include "runtime/reduction.hpp"
+#include "runtime/steps.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// The commute operand with the lowest address above `after`. Locking in this order rules out a cycle.
+DataState* next_commuting(Task& task, const DataState* after) {
+    DataState* next = nullptr;
+    for (const Operand operand : task.operands()) {
+        DataState* data = operand.data();
+        if (operand.mode() == Mode::commute && std::less{}(after, data) && (!next || std::less{}(data, next))) {
+            next = data;
+        }
+    }
+    return next;
+}
+
+/// Takes the task's commute locks above `after`. Returns false if it has to queue for one.
+bool enter_commute_locks(Task& task, const DataState* after) {
+    for (DataState* data = next_commuting(task, after); data; data = next_commuting(task, data)) {
+        if (!data->commute_lock.enter(task)) return false;
+    }
+    task.set(Trait::holds_locks);
+    return true;
+}
+
+void leave_commute_locks(Thread& thread, Task& task) {
+    for (DataState* data = next_commuting(task, nullptr); data; data = next_commuting(task, data)) {
+        Task* heir = data->commute_lock.leave();
+        if (heir && enter_commute_locks(*heir, data)) thread.graph.put_ready(*heir);
+    }
+}
+
+void schedule(Thread& thread, Task& task) {
+    Engine& engine = thread.engine;
+    const Route route = engine.scheduler->push(yoke::Task{&task}, thread.seat);
+    switch (route.to) {
+    case Route::To::anyone: engine.wake_all(); break;
+    case Route::To::any_cpu: engine.cpus.wake_one(); break;
+    case Route::To::worker: engine.wake(route.worker); break;
+    case Route::To::inbox: engine.hand_to(route.worker, task); break;
+    }
+}
+
+void run_step(Thread& thread, Task& task) {
+    if (!task.type->entries.empty()) {
+        const InsideTask inside{thread};
+        const FailurePointer failure = task.rare ? task.rare->failure : nullptr;
+        StepContext context{&thread, &failure};
+        task.type->entries.front().run(task.closure(), nullptr, &context);
+    }
+    finish(thread, task);
+}
+
+void run_internal(Thread& thread, Task& task) {
+    Engine& engine = thread.engine;
+    if (task.role == Role::fetch) {
+        engine.hand_to(task.rare->worker.value(), task);
+    } else if (task.role == Role::hold) {
+        advance_hold(thread, task);
+    } else if (arrive_on_host(engine, task)) {
+        task.role == Role::step ? run_step(thread, task) : run_body(thread, task, std::nullopt, nullptr);
+    }
+}
+
+template <bool KeepsOne>
+Task* drain_ready(Thread& thread) {
+    const bool was_draining = std::exchange(thread.draining, true);
+    const std::uint64_t done = thread.graph.done();
+    Task* kept = nullptr;
+    while (Task* task = thread.graph.take_ready()) {
+        if (task->role != Role::body) {
+            run_internal(thread, *task);
+            continue;
+        }
+        if (task->has(Trait::commutes) && !task->has(Trait::holds_locks) && !enter_commute_locks(*task, nullptr)) {
+            continue;
+        }
+        if constexpr (KeepsOne) {
+            if ((!kept || task->priority > kept->priority) &&
+                thread.engine.scheduler->keeps(yoke::Task{task}, *thread.seat)) {
+                std::swap(task, kept);
+            }
+        }
+        if (task) schedule(thread, *task);
+    }
+    thread.draining = was_draining;
+    // A CPU worker looks for waiters when it runs out of work.
+    if (!thread.seat && thread.graph.done() != done) thread.engine.quiescence.check();
+    return kept;
+}
+
+} // namespace
+
+void drain(Thread& thread) {
+    if (!thread.draining) drain_ready<false>(thread);
+}
+
+void drain_now(Thread& thread) {
+    drain_ready<false>(thread);
+}
+
+Task* drain_keeping_one(Thread& thread) {
+    return drain_ready<true>(thread);
+}
+
+bool arrive_on_host(Engine& engine, Task& task) {
+    return !engine.has_devices() || engine.coherence->bring_to_host(task);
+}
+
+void resume(Thread& thread, const Coherence::Arrival& arrival) {
+    Task& task = *arrival.task;
+    if (arrival.failure) task.rare_options().failure = arrival.failure;
+    if (task.role == Role::body) {
+        thread.engine.cpus.resume(task);
+    } else {
+        thread.graph.put_ready(task);
+    }
+}
+
+void release(Thread& thread, Task& task, std::optional<WorkerId> worker) {
+    if (task.has(Trait::has_copies)) return_private_copies(task, worker.value());
+    if (task.has(Trait::commutes)) leave_commute_locks(thread, task);
+    thread.graph.release(task);
+}
+
+void finish(Thread& thread, Task& task, std::optional<WorkerId> worker) {
+    // The closure and the options may hold the last copy of a handle, whose destructor must not wait here.
+    ++thread.depth;
+    Graph::destroy_closure(task);
+    release(thread, task, worker);
+    thread.graph.recycle(task);
+    --thread.depth;
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,78 @@
+#include "runtime/engine.hpp"
+
+#include "cpu/cpu_backend.hpp"
+#include "runtime/config.hpp"
+#include "sched/policies.hpp"
+
+namespace yoke::detail {
+
+Engine::Engine(const Config& settings)
+    : config{validated(settings)}, hardware{config}, host_memory{config, hardware.pinned_memory(), cpu::place_memory},
+      tasks_run(hardware.workers.size()) {
+    if (!hardware.device_workers().empty()) {
+        coherence =
+            std::make_unique<Coherence>(hardware.device_specs(), [this](NodeId node) { devices[node - 1]->wake(); });
+    }
+    scheduler = (config.make_scheduler ? config.make_scheduler : find_policy(config.scheduler))(machine);
+    if (!scheduler) throw ConfigError{"Config::make_scheduler returned no scheduler"};
+    traits = scheduler->traits();
+    for (const WorkerInfo& worker : hardware.device_workers()) {
+        devices.push_back(std::make_unique<DeviceWorker>(*this, worker));
+    }
+    try {
+        cpus.start();
+        for (const auto& device : devices) device->start();
+    } catch (...) {
+        stop();
+        throw;
+    }
+}
+
+Engine::~Engine() {
+    stop();
+}
+
+void Engine::stop() {
+    cpus.stop();
+    for (const auto& device : devices) device->stop();
+    devices.clear();
+    scheduler.reset();
+    if (coherence) coherence->abandon_all();
+    coherence.reset();
+    hardware.processors.clear();
+}
+
+std::string_view Engine::place_of(const Thread& thread) const {
+    return thread.running_on ? std::string_view{worker(*thread.running_on).name} : "the host";
+}
+
+void Engine::hand_to(WorkerId worker, Task& task) {
+    if (worker < hardware.cpus) {
+        cpus.hand_to(worker, task);
+    } else {
+        devices.at(worker - hardware.cpus)->hand(task);
+    }
+}
+
+void Engine::wake(WorkerId worker) {
+    if (worker < hardware.cpus) {
+        cpus.wake(worker);
+    } else {
+        devices.at(worker - hardware.cpus)->wake();
+    }
+}
+
+void Engine::wake_all() {
+    for (const WorkerInfo& worker : hardware.workers) wake(worker.id);
+}
+
+bool Engine::is_idle() const {
+    // Work can pass from one worker to another during the look, but then a task ends or the second look sees it.
+    const auto all_idle = [this] {
+        return cpus.are_idle() && std::ranges::all_of(devices, [](const auto& device) { return device->is_idle(); });
+    };
+    const std::uint64_t done = threads.done();
+    return all_idle() && all_idle() && threads.done() == done;
+}
+
+} // namespace yoke::detail

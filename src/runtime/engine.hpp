@@ -1,0 +1,59 @@
+#pragma once
+
+#include "data/coherence.hpp"
+#include "runtime/borrowings.hpp"
+#include "runtime/cpu_workers.hpp"
+#include "runtime/device_worker.hpp"
+#include "runtime/hardware.hpp"
+#include "runtime/machine.hpp"
+#include "runtime/obstacles.hpp"
+#include "runtime/teams.hpp"
+#include "runtime/thread.hpp"
+#include "runtime/waiting.hpp"
+
+namespace yoke::detail {
+
+/// The parts of one runtime. Handles keep it alive after `stop`, when it can do no more than free them.
+class Engine : public std::enable_shared_from_this<Engine> {
+public:
+    explicit Engine(const Config& settings);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    /// Ends the workers and closes the devices. No task may be pending.
+    void stop();
+
+    [[nodiscard]] bool has_devices() const { return coherence != nullptr; }
+    [[nodiscard]] const WorkerInfo& worker(WorkerId id) const { return hardware.workers[id]; }
+    /// For messages: the worker that the thread is running on, or the host.
+    [[nodiscard]] std::string_view place_of(const Thread& thread) const;
+
+    /// Puts the task in the worker's own queue.
+    void hand_to(WorkerId worker, Task& task);
+    void wake(WorkerId worker);
+    void wake_all();
+    /// Whether no worker has anything to do.
+    [[nodiscard]] bool is_idle() const;
+
+    const Config config;
+    Hardware hardware;
+    HostMemory host_memory;
+    Threads threads{*this};
+    FailureLog failures;
+    Borrowings borrowings;
+    Obstacles obstacles;
+    Quiescence quiescence{threads};
+    Teams teams;
+    struct alignas(cache_line) TaskCount : Tally {};
+    std::vector<TaskCount> tasks_run; ///< By worker.
+
+    std::unique_ptr<Coherence> coherence; ///< Null if there is no device.
+    MachineView machine{*this};
+    std::unique_ptr<Scheduler> scheduler;
+    Scheduler::Traits traits;
+    CpuWorkers cpus{*this};
+    std::vector<std::unique_ptr<DeviceWorker>> devices;
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,118 @@
+#include "runtime/execution.hpp"
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/reduction.hpp"
+
+#include <fmt/format.h>
+
+namespace yoke::detail {
+namespace {
+
+/// Why the task must not run, if there is a reason.
+FailurePointer impediment(const Thread& thread, Task& task) {
+    for (const Operand operand : task.operands()) {
+        if (operand.data()->poison.is_set() && operand.reads()) return operand.data()->poison.get();
+    }
+    if (!task.rare) return nullptr;
+    return task.rare->failure ? task.rare->failure : cancellation(thread, task);
+}
+
+/// Chooses among several implementations, and times the run if a later choice or placement could use that.
+void call_with_model(Engine& engine, Task& task, WorkerId worker, const Binding* bindings, void* context) {
+    const MachineView::Plan plan = engine.machine.plan(task, worker);
+    const Entry& entry = task.type->entries[plan.implementation];
+    if (!plan.timing->wants_sample()) return entry.run(task.closure(), bindings, context);
+    const auto start = Clock::now();
+    entry.run(task.closure(), bindings, context);
+    plan.timing->record(std::chrono::duration<double>{Clock::now() - start}.count());
+}
+
+void call(Engine& engine, Task& task, std::optional<WorkerId> worker, void* context) {
+    const std::span<const Operand> operands = task.operands();
+    std::array<Binding, 8> few; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::vector<Binding> many(operands.size() > few.size() ? operands.size() : 0);
+    Binding* bindings = many.empty() ? few.data() : many.data();
+    std::ranges::transform(operands, bindings, [](Operand operand) { return operand.data()->host; });
+
+    if (worker && (task.has(Trait::costed) || !task.type->simply_cpu)) {
+        call_with_model(engine, task, *worker, bindings, context);
+    } else {
+        task.type->entries.front().run(task.closure(), bindings, context);
+    }
+}
+
+/// Keeps the operands in RAM during the call, under a limit on host memory.
+void call_paged(Thread& thread, Task& task, std::optional<WorkerId> worker, void* context) {
+    Pager& pager = *thread.engine.host_memory.pager();
+    Pager::Pin pin;
+    for (const Operand operand : task.operands()) {
+        if (operand.data()->is_paged()) pager.add(pin, operand.data()->host);
+    }
+    // An outer task's pin cannot end while this one waits.
+    pager.hold(pin, worker && thread.depth == 1);
+    call(thread.engine, task, worker, context);
+}
+
+} // namespace
+
+FailurePointer caught_failure(const Thread& thread, const Task& task) {
+    return make_failure(std::current_exception(), task.codelet_name(), thread.engine.place_of(thread));
+}
+
+FailurePointer cancellation(const Thread& thread, const Task& task) {
+    if (!task.rare || std::ranges::none_of(task.rare->cancel_on, &std::stop_token::stop_requested)) return nullptr;
+    return make_failure(std::make_exception_ptr(Cancelled{fmt::format("'{}' was cancelled", task.codelet_name())}),
+                        task.codelet_name(), thread.engine.place_of(thread));
+}
+
+FailurePointer announce(const Thread& thread, Task& task, FailurePointer failure) {
+    if (!task.rare || !task.rare->on_done) return failure;
+    try {
+        task.rare->on_done(failure ? failure->info.error : nullptr);
+    } catch (...) {
+        if (!failure) failure = caught_failure(thread, task);
+    }
+    return failure;
+}
+
+void execute(Thread& thread, Task& task) {
+    Engine& engine = thread.engine;
+    const WorkerId worker = *thread.seat; // NOLINT(bugprone-unchecked-optional-access)
+    if (task.has(Trait::needs_copies)) borrow_private_copies(thread, task, worker);
+    if (engine.has_devices()) {
+        task.seat = static_cast<std::uint16_t>(worker);
+        if (!arrive_on_host(engine, task)) return;
+    }
+    if (task.rare && task.rare->cores > 0) {
+        engine.teams.recruit(task, std::min<std::size_t>(task.rare->cores, engine.hardware.cpus));
+        engine.wake_all();
+    } else {
+        run_body(thread, task, worker, nullptr);
+    }
+}
+
+void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* context) {
+    Engine& engine = thread.engine;
+    const InsideTask inside{thread, worker};
+    FailurePointer failure = impediment(thread, task);
+    if (!failure) {
+        if (worker) engine.tasks_run[*worker].add();
+        try {
+            engine.host_memory.pager() ? call_paged(thread, task, worker, context)
+                                       : call(engine, task, worker, context);
+        } catch (...) {
+            failure = caught_failure(thread, task);
+        }
+    }
+    if (task.rare) failure = announce(thread, task, std::move(failure));
+    if (failure) engine.failures.report(failure, task.epoch);
+    for (const Operand operand : task.operands()) {
+        if (operand.writes()) operand.data()->poison.set(failure);
+    }
+    failure.reset(); // before anyone who waits for the task can see it end
+    if (worker && engine.has_devices()) engine.scheduler->finished(yoke::Task{&task}, *worker);
+    finish(thread, task, worker);
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,62 @@
+#include "runtime/flight.hpp"
+
+#include "runtime/engine.hpp"
+#include "runtime/execution.hpp"
+
+namespace yoke::detail {
+
+void Flight::start(Queue& queue) {
+    const Task& task = *kernel_->task;
+    if (task.role == Role::fetch || kernel_->failed) return;
+    if (!task.has(Trait::copies)) return queue.launch(*this);
+    ran_ = true;
+    for_each_copy(Direction::local, kernel_->bindings[1], kernel_->bindings[0],
+                  [&](const Copy& piece) { queue.copy(piece); });
+}
+
+void Flight::run(void* context) noexcept {
+    // On a backend that runs bodies later, a predecessor may have failed since the launch.
+    if (kernel_->failed) return;
+    Task& task = *kernel_->task;
+    Thread& thread = engine_->threads.current();
+    const InsideTask inside{thread, worker_};
+    if (const FailurePointer cancelled = cancellation(thread, task))
+        return engine_->coherence->fail(*kernel_, cancelled);
+    ran_ = true;
+    try {
+        task.type->entries[kernel_->implementation].run(task.closure(), kernel_->bindings.data(), context);
+    } catch (...) {
+        fail(std::current_exception());
+    }
+}
+
+void Flight::fail(std::exception_ptr error) noexcept {
+    engine_->coherence->fail(
+        *kernel_, make_failure(std::move(error), kernel_->task->codelet_name(), engine_->worker(worker_).name));
+}
+
+void Flight::land(Thread& thread, std::vector<Coherence::Arrival>& arrivals) {
+    Coherence& coherence = *engine_->coherence;
+    Task& task = *kernel_->task;
+    const InsideTask inside{thread, worker_};
+    for (const auto& check : std::exchange(checks_, {})) {
+        try {
+            if (!kernel_->failed) check();
+        } catch (...) {
+            fail(std::current_exception());
+        }
+    }
+    if (ran_) engine_->tasks_run[worker_].add();
+
+    if (const FailurePointer failure = announce(thread, task, coherence.failure_of(*kernel_))) {
+        coherence.fail(*kernel_, failure);
+        const bool is_hint = task.role == Role::fetch && task.operands().front().data()->home != kernel_->device;
+        if (!is_hint) engine_->failures.report(failure, task.epoch);
+    }
+    if (task.role == Role::body) engine_->scheduler->finished(yoke::Task{&task}, worker_);
+    Graph::destroy_closure(task);
+    coherence.retire(*kernel_, arrivals);
+    thread.graph.recycle(task);
+}
+
+} // namespace yoke::detail

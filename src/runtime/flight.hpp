@@ -1,0 +1,32 @@
+#pragma once
+
+#include "data/coherence.hpp"
+#include "runtime/thread.hpp"
+
+namespace yoke::detail {
+
+/// A task on a device, from its launch until it is retired.
+class Flight final : public Launch {
+public:
+    Flight(Engine& engine, WorkerId worker, Operation& kernel) : engine_{&engine}, worker_{worker}, kernel_{&kernel} {}
+
+    void run(void* context) noexcept override;
+    void fail(std::exception_ptr error) noexcept override;
+    void when_done(std::function<void()> check) override { checks_.push_back(std::move(check)); }
+
+    /// Puts the task's work, if it has any left to do, on the queue.
+    void start(Queue& queue);
+    /// Once that work and the task's predecessors have ended, settles its outcome and frees it.
+    void land(Thread& thread, std::vector<Coherence::Arrival>& arrivals);
+
+    [[nodiscard]] Operation& kernel() const { return *kernel_; }
+
+private:
+    Engine* engine_;
+    WorkerId worker_;
+    Operation* kernel_;
+    bool ran_ = false;
+    std::vector<std::function<void()>> checks_;
+};
+
+} // namespace yoke::detail

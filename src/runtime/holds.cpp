@@ -1,0 +1,287 @@
+#include "runtime/holds.hpp"
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/linking.hpp"
+#include "runtime/partitions.hpp"
+#include "runtime/reduction.hpp"
+#include "runtime/steps.hpp"
+
+#include <yoke/guard.hpp>
+
+namespace yoke::detail {
+namespace {
+
+/// What a hold's task shares with the thread that asked for it.
+struct Hold {
+    enum class State : std::uint8_t { waiting, answered, abandoned };
+
+    Mode mode = Mode::read;
+    std::function<void(Lease)> callback; ///< If nobody waits.
+    DataPointer data;                    ///< For the callback's lease.
+    std::atomic<State> state{State::waiting};
+    FailurePointer failure;
+    Milestone answered;
+    std::atomic<int> owners{1}; ///< The lease, and the callback while it runs.
+
+    /// Settles a race between answering and abandoning.
+    bool become(State next) {
+        State expected = State::waiting;
+        return state.compare_exchange_strong(expected, next);
+    }
+};
+
+struct HoldClosure {
+    std::shared_ptr<Hold> hold;
+    void operator()(const Binding* /*bindings*/, void* /*context*/) const {}
+};
+
+std::shared_ptr<Hold> hold_of(Task& task) {
+    return static_cast<HoldClosure*>(task.closure())->hold;
+}
+
+/// `operand` says how the data is brought to the host, which may ask for more than the hold's mode.
+Task& create_hold(Thread& thread, const std::shared_ptr<Hold>& hold, Operand operand) {
+    Task& task = create_internal(thread, Role::hold, {&operand, 1}, HoldClosure{hold});
+    task.epoch = thread.engine.failures.epoch();
+    if (!hold->callback) thread.graph.count_done(task);
+    return task;
+}
+
+/// The caller holds the family's lock.
+void link_hold(Thread& thread, Task& task) {
+    link(thread, task, task.operands());
+    // The hold brings the data to the host itself, and a write-back behind it could only wait for the guard.
+    DataState& data = *task.operands().front().data();
+    if (data.root->home == host_node) data.unsynced = false;
+}
+
+/// Undoes that, for a hold that did not get its data.
+void restore_mark(DataState& data) {
+    const std::scoped_lock lock{data.root->lock};
+    if (data.borrowed) data.engine->borrowings.mark_unsynced(data);
+}
+
+void start(Thread& thread, Task& task) {
+    thread.graph.seal(task);
+    drain_now(thread);
+    thread.engine.quiescence.check(); // the hold counted as pending for a moment
+}
+
+void end_hold(Thread& thread, Task& task) {
+    if (--hold_of(task)->owners > 0) return;
+    Engine& engine = thread.engine;
+    if (DataState& data = *task.operands().front().data(); data.is_paged()) {
+        // What the guard touched is in RAM now, and has to count.
+        Pager::Pin pin;
+        engine.host_memory.pager()->add(pin, data.host);
+        engine.host_memory.pager()->hold(pin, false);
+    }
+    const InsideTask inside{thread};
+    Graph::destroy_closure(task);
+    // The runtime's destructor may have released it already.
+    if (engine.obstacles.remove(task)) thread.graph.release(task);
+    thread.graph.recycle(task);
+}
+
+void call_back(Thread& thread, Task& task, Hold& hold) {
+    Engine& engine = thread.engine;
+    DataState& data = *hold.data;
+    const InsideTask inside{thread};
+    ++hold.owners;
+    engine.obstacles.add(task, Obstacles::Type::guard, false);
+    try {
+        std::exchange(hold.callback, nullptr)(Lease{hold.data, &task});
+    } catch (...) {
+        const FailurePointer failure = make_failure(std::current_exception(), "acquire_async", engine.place_of(thread));
+        engine.failures.report(failure, task.epoch);
+        if (hold.mode != Mode::read) data.poison.set(failure);
+    }
+    hold.data.reset();
+    thread.graph.count_done(task);
+    end_hold(thread, task);
+}
+
+/// Collects an answer that is being given at this moment. Returns normally only if the hold was granted.
+void take_answer(Thread& thread, Hold& hold) {
+    for (Backoff backoff; !hold.answered.is_reached();) backoff();
+    if (hold.failure) thread.engine.failures.rethrow(std::exchange(hold.failure, nullptr));
+}
+
+void await_answer(Thread& thread, Hold& hold, const Task& task, DataState& data, std::string_view what) {
+    try {
+        wait_for(thread, hold.answered, task, what);
+    } catch (const DeadlockError&) {
+        if (hold.become(Hold::State::abandoned)) {
+            restore_mark(data);
+            throw;
+        }
+    }
+    take_answer(thread, hold);
+}
+
+Lease lease(Thread& thread, const DataPointer& data, Task& task) {
+    thread.engine.obstacles.add(task, Obstacles::Type::guard, false);
+    return {data, &task};
+}
+
+/// A hold that may be abandoned while its data is on the way must not have discarded the contents.
+Mode revocable(Mode mode) {
+    return mode == Mode::write ? Mode::read_write : mode;
+}
+
+/// Checks and links a hold that is allowed to wait.
+Task& request(Thread& thread, DataState& data, const std::shared_ptr<Hold>& hold, Mode placement) {
+    const std::scoped_lock lock{data.root->lock};
+    check_access("acquire", {&data, hold->mode});
+    Task& task = create_hold(thread, hold, {&data, placement});
+    link_hold(thread, task);
+    return task;
+}
+
+} // namespace
+
+void advance_hold(Thread& thread, Task& task) {
+    const std::shared_ptr<Hold> hold = hold_of(task);
+    DataState& data = *task.operands().front().data();
+    if (hold->state == Hold::State::abandoned) return finish(thread, task);
+
+    FailurePointer failure = task.rare ? task.rare->failure : nullptr;
+    if (failure) {
+        restore_mark(data);
+    } else if (!arrive_on_host(thread.engine, task)) {
+        return;
+    } else if (hold->mode != Mode::write) {
+        failure = data.poison.get();
+    }
+
+    if (hold->callback && failure) {
+        thread.engine.failures.report(failure, task.epoch);
+        return finish(thread, task);
+    }
+    const bool failed = failure != nullptr;
+    hold->failure = std::move(failure);
+    if (!hold->become(Hold::State::answered)) return finish(thread, task);
+    if (failed) {
+        finish(thread, task);
+    } else if (hold->mode == Mode::write) {
+        data.poison.set(nullptr);
+    }
+    hold->callback ? call_back(thread, task, *hold) : hold->answered.reach();
+}
+
+Lease acquire(const DataPointer& data, Mode mode) {
+    Thread& thread = data->engine->threads.current();
+    const auto hold = std::make_shared<Hold>();
+    hold->mode = mode;
+    Task& task = request(thread, *data, hold, thread.depth > 0 ? revocable(mode) : mode);
+    start(thread, task);
+    await_answer(thread, *hold, task, *data, "acquire");
+    return lease(thread, data, task);
+}
+
+Lease try_acquire(const DataPointer& data, Mode mode) {
+    Thread& thread = data->engine->threads.current();
+    std::unique_lock lock{data->root->lock};
+    check_access("try_acquire", {data.get(), mode});
+    if (data->extras) {
+        make_current(thread, *data, mode != Mode::read);
+        if (data->extras->reducing) close_reduction(thread, *data);
+        lock.unlock();
+        drain_now(thread);
+        lock.lock();
+    }
+    if (!data->history.is_clear(mode)) return {};
+
+    const auto hold = std::make_shared<Hold>();
+    hold->mode = mode;
+    Task& task = create_hold(thread, hold, {data.get(), revocable(mode)});
+    link_hold(thread, task);
+    lock.unlock();
+    start(thread, task);
+    if (hold->become(Hold::State::abandoned)) {
+        restore_mark(*data);
+        return {};
+    }
+    take_answer(thread, *hold);
+    return lease(thread, data, task);
+}
+
+void acquire_async(const DataPointer& data, Mode mode, std::function<void(Lease)> callback) {
+    Thread& thread = data->engine->threads.current();
+    const auto hold = std::make_shared<Hold>();
+    hold->mode = mode;
+    hold->callback = std::move(callback);
+    hold->data = data;
+    thread.graph.seal(request(thread, *data, hold, mode));
+    drain(thread);
+    respect_window(thread);
+}
+
+void wait_for_data(DataState& data, std::string_view what) {
+    Thread& thread = data.engine->threads.current();
+    const auto hold = std::make_shared<Hold>();
+    Task& task = create_hold(thread, hold, {&data, Mode::read});
+    {
+        const std::scoped_lock lock{data.root->lock};
+        if (data.borrowed && data.root->home == host_node) {
+            link_hold(thread, task);
+        } else {
+            task.set(Trait::in_place);
+            if (data.borrowed) {
+                Task& fetch = link_home_fetch(thread, *data.root);
+                thread.graph.connect(TaskRef::to(fetch), task);
+                thread.graph.seal(fetch);
+                task.operands().front() = {data.root, Mode::read};
+            }
+            link(thread, task, task.operands());
+        }
+    }
+    start(thread, task);
+    await_answer(thread, *hold, task, data, what);
+    finish(thread, task);
+    drain(thread);
+}
+
+bool is_settled(const DataPointer& token) {
+    DataState& data = state_of(token.get());
+    {
+        const std::scoped_lock lock{data.root->lock};
+        if (!data.history.is_clear(Mode::read)) return false;
+    }
+    return !data.engine->has_devices() || !data.engine->coherence->is_being_written(data);
+}
+
+void await(const DataPointer& token) {
+    if (!is_settled(token)) return wait_for_data(*token, "waiting for a future or tag");
+    if (const FailurePointer failure = token->poison.get()) token->engine->failures.rethrow(failure);
+}
+
+Lease::Lease(Lease&& other) noexcept : data_{std::move(other.data_)}, task_{std::exchange(other.task_, nullptr)} {
+    if (task_) data_->engine->obstacles.move(*task_, false);
+}
+
+Lease& Lease::operator=(Lease&& other) noexcept {
+    Lease taken{std::move(other)};
+    std::swap(data_, taken.data_);
+    std::swap(task_, taken.task_);
+    return *this;
+}
+
+Lease::~Lease() {
+    if (!task_) return;
+    Thread& thread = data_->engine->threads.current();
+    end_hold(thread, *task_);
+    drain(thread);
+}
+
+Binding Lease::binding() const {
+    if (!task_) throw UsageError{"the guard has been released"};
+    return data_->host;
+}
+
+void Lease::claim() const {
+    if (task_) data_->engine->obstacles.move(*task_, true);
+}
+
+} // namespace yoke::detail

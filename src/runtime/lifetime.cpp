@@ -1,0 +1,162 @@
+#include "runtime/lifetime.hpp"
+
+#include "data/private_copies.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/linking.hpp"
+#include "runtime/reduction.hpp"
+#include "runtime/steps.hpp"
+
+#include <fmt/format.h>
+
+namespace yoke::detail {
+namespace {
+
+void allocate_host_copy(DataState& data, Placement placement) {
+    const auto [block, origin] = data.engine->host_memory.allocate(data.host_bytes(), placement);
+    data.origin = origin;
+    data.place_in(block);
+}
+
+void free_host_copy(DataState& data) {
+    if (data.origin != Origin::none)
+        data.engine->host_memory.deallocate(data.first_part, data.host_bytes(), data.origin);
+}
+
+/// Submits the step that frees the data. As a host write it waits for the devices and drops their copies; for
+/// memory borrowed from the host it reads too, which is the write-back.
+Task& submit_release(Thread& thread, DataState& data, std::shared_ptr<Milestone> freed) {
+    const bool writes_back = data.borrowed && !data.read_only;
+    const Operand operand{&data, writes_back && data.home == host_node ? Mode::read_write : Mode::write};
+    Task& step = create_step(thread, {operand},
+                             [&data, freed = std::move(freed)](Thread& runner, const FailurePointer& failure) {
+                                 if (failure) runner.engine.failures.report(failure, 0);
+                                 release_private_copies(runner, data);
+                                 if (data.borrowed) runner.engine.borrowings.remove(data);
+                                 free_host_copy(data);
+                                 delete &data;
+                                 if (freed) freed->reach();
+                             });
+    {
+        const std::scoped_lock lock{data.lock};
+        if (writes_back && data.extras && data.extras->reducing) close_reduction(thread, data);
+        if (writes_back && data.home != host_node && thread.engine.has_devices()) {
+            thread.graph.seal(link_home_fetch(thread, data));
+        }
+        record_last(thread, data, step);
+    }
+    thread.graph.seal(step);
+    return step;
+}
+
+/// A destructor cannot throw, and cannot return while tasks may still touch the program's memory.
+void wait_until_freed(Thread& thread, Milestone& freed, const Task& step) {
+    Engine& engine = thread.engine;
+    while (true) {
+        try {
+            return wait_for(thread, freed, step, "destroying a borrowing handle");
+        } catch (const DeadlockError& error) {
+            const bool was_paused = engine.obstacles.is_paused_by_caller();
+            fmt::print(stderr, "yoke: {}{}\n", error.what(), was_paused ? "; resuming it" : "");
+            if (!was_paused) std::terminate();
+            engine.obstacles.end_pauses(false);
+            engine.wake_all();
+        }
+    }
+}
+
+/// Runs when the last handle is gone.
+void drop(Engine& engine, DataState& data) {
+    Thread& thread = engine.threads.current();
+    if (data.borrowed) engine.borrowings.forget(data);
+    const auto freed = data.borrowed && thread.depth == 0 ? std::make_shared<Milestone>() : nullptr;
+    const Task& step = submit_release(thread, data, freed);
+    drain(thread);
+    if (freed) wait_until_freed(thread, *freed, step);
+}
+
+DataPointer make_handle(std::unique_ptr<DataState> data) {
+    auto engine = data->engine->shared_from_this();
+    return {data.release(), [engine = std::move(engine)](DataState* state) { drop(*engine, *state); }};
+}
+
+/// Throws `UsageError` unless the array is on the node `home`.
+void check_location(const Engine& engine, const Region& array, NodeId home) {
+    if (array.part.bytes() == 0) return;
+    if (!array.address) throw UsageError{"cannot borrow a null pointer"};
+    for (const WorkerInfo& worker : engine.hardware.device_workers()) {
+        const bool is_here =
+            engine.hardware.device(worker).locate(array.address, array.part.extent()) == Residence::local;
+        if (is_here && worker.node != home) {
+            throw UsageError{fmt::format("the memory is on {}; borrow it with that worker as its home", worker.name)};
+        }
+        if (!is_here && worker.node == home) throw UsageError{fmt::format("the memory is not on {}", worker.name)};
+    }
+}
+
+} // namespace
+
+DataPointer create_owned(Engine& engine, LayoutPointer layout, Placement placement) {
+    auto data = std::make_unique<DataState>(&engine, std::move(layout));
+    allocate_host_copy(*data, placement);
+    return make_handle(std::move(data));
+}
+
+DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<const Borrowed> arrays,
+                            std::optional<WorkerId> home) {
+    if (arrays.size() != layout->part_count()) {
+        throw UsageError{
+            fmt::format("the layout has {} part(s), but {} array(s) were given", layout->part_count(), arrays.size())};
+    }
+    if (home && *home >= engine.hardware.workers.size()) throw UsageError{fmt::format("there is no worker {}", *home)};
+    auto data = std::make_unique<DataState>(&engine, std::move(layout));
+    data->borrowed = true;
+    data->written = true;
+    data->read_only = std::ranges::any_of(arrays, &Borrowed::read_only);
+    if (home && data->footprint > 0) data->home = static_cast<std::uint8_t>(engine.worker(*home).node);
+
+    std::vector<std::byte*> parts;
+    for (const Borrowed& array : arrays) {
+        const Region region{static_cast<std::byte*>(array.address), data->layout->part(parts.size())};
+        check_location(engine, region, data->home);
+        parts.push_back(region.address);
+    }
+    if (data->home == host_node) {
+        data->set_host_parts(std::move(parts));
+        engine.borrowings.add(*data);
+        return make_handle(std::move(data));
+    }
+
+    data->extended().home_parts = std::move(parts);
+    allocate_host_copy(*data, {});
+    try {
+        engine.borrowings.add(*data);
+    } catch (...) {
+        free_host_copy(*data);
+        throw;
+    }
+    engine.coherence->start_at_home(*data);
+    return make_handle(std::move(data));
+}
+
+DataState& create_copy(const DataState& original) {
+    auto copy = std::make_unique<DataState>(original.engine, original.layout);
+    copy->host.packed = true;
+    copy->written = true;
+    allocate_host_copy(*copy, {});
+    return *copy.release();
+}
+
+void release_data(Thread& thread, DataState& data) {
+    submit_release(thread, data, nullptr);
+}
+
+void release_private_copies(Thread& thread, DataState& data) {
+    if (!data.extras) return;
+    for (PrivateCopies* copies : {data.extras->reduction_copies.get(), data.extras->scratch_copies.get()}) {
+        if (!copies) continue;
+        for (DataState* copy : copies->take_all()) release_data(thread, *copy);
+    }
+}
+
+} // namespace yoke::detail

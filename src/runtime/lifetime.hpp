@@ -1,0 +1,23 @@
+#pragma once
+
+// Creating data, and freeing it behind its last task.
+
+#include "data/data_state.hpp"
+#include "runtime/thread.hpp"
+
+#include <yoke/runtime.hpp>
+
+namespace yoke::detail {
+
+DataPointer create_owned(Engine& engine, LayoutPointer layout, Placement placement);
+DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<const Borrowed> arrays,
+                            std::optional<WorkerId> home);
+
+/// Packed data of the same shape, with no handle. `release_data` ends it.
+DataState& create_copy(const DataState& original);
+/// Frees data that has no handle, after its last task.
+void release_data(Thread& thread, DataState& data);
+/// Frees the data's reduce and scratch copies, once no task can borrow them.
+void release_private_copies(Thread& thread, DataState& data);
+
+} // namespace yoke::detail

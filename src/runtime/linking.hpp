@@ -1,0 +1,38 @@
+#pragma once
+
+// Putting a new task in order behind the earlier uses of its data.
+
+#include "data/data_state.hpp"
+#include "runtime/thread.hpp"
+
+namespace yoke::detail {
+
+/// Holds the locks of the families of some operands. All threads take them in one order.
+class FamilyLocks {
+public:
+    FamilyLocks(Thread& thread, std::span<const Operand> operands);
+    FamilyLocks(const FamilyLocks&) = delete;
+    FamilyLocks& operator=(const FamilyLocks&) = delete;
+    ~FamilyLocks();
+
+    /// The operands, with each family together and each handle's uses together.
+    [[nodiscard]] std::span<const Operand> sorted() const { return sorted_; }
+
+private:
+    std::span<const Operand> sorted_;
+};
+
+/// Throws `UsageError` if the data does not allow this access now. `user` names the task or the call.
+void check_access(std::string_view user, Operand operand);
+/// As `check_access` for each, and throws if they cannot be used together.
+void check_accesses(std::string_view user, std::span<const Operand> sorted);
+
+/// Makes `task` follow the conflicting uses of the operands, with the partition and reduction steps that it needs.
+/// The caller holds the locks, and seals the task.
+void link(Thread& thread, Task& task, std::span<const Operand> operands);
+/// Adds one use to the data's history, after combining what has been reduced into it.
+void record(Thread& thread, DataState& data, Task& task, Mode mode);
+/// Makes `task` follow every use of the data, scratch included.
+void record_last(Thread& thread, DataState& data, Task& task);
+
+} // namespace yoke::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "graph/task.hpp"
+#include "sched/cost_model.hpp"
+
+#include <yoke/scheduler.hpp>
+
+namespace yoke::detail {
+
+/// Says which workers can run a task and at what cost, to policies and to the engine.
+class MachineView final : public Machine {
+public:
+    /// The implementation that a worker will run.
+    struct Plan {
+        unsigned implementation = 0;
+        Timing* timing = nullptr;
+        double seconds = 0;
+    };
+
+    explicit MachineView(Engine& engine);
+
+    [[nodiscard]] std::span<const WorkerInfo> workers() const override;
+    [[nodiscard]] bool can_run(yoke::Task task, WorkerId worker) const override;
+    [[nodiscard]] double run_time(yoke::Task task, WorkerId worker) const override;
+    [[nodiscard]] bool is_measured(yoke::Task task, WorkerId worker) const override;
+    [[nodiscard]] double transfer_time(yoke::Task task, WorkerId worker) const override;
+    void wake_cpu() override;
+
+    /// Throws `NoWorkerError` or `CapacityError` unless some worker can run the task.
+    void check_runnable(Task& task) const;
+    /// Throws `NoWorkerError` if the worker may run none of the implementations.
+    [[nodiscard]] Plan plan(Task& task, WorkerId worker) const;
+    /// Asks the task's `CanExecute` predicate about every worker, once.
+    void apply_predicate(Task& task) const;
+
+private:
+    [[nodiscard]] std::size_t capacity(const WorkerInfo& worker) const;
+    [[nodiscard]] bool fits(Task& task, const WorkerInfo& worker) const;
+    [[nodiscard]] CostRecord& cost_record(Task& task) const;
+
+    Engine* engine_;
+    mutable CostModel costs_;
+};
+
+} // namespace yoke::detail

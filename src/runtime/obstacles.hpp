@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime/thread.hpp"
+
+#include <string>
+#include <unordered_map>
+
+namespace yoke::detail {
+
+/// What the program does to hold tasks back: guards, open bundles, unsignalled tags and pauses.
+/// Knowing who holds each turns a wait that could never end into an error, or at least a report.
+class Obstacles {
+public:
+    enum class Type : std::uint8_t { guard, bundle, tag };
+
+    /// The calling thread holds `task` back. If `certain`, no other is expected to let it go.
+    void add(Task& task, Type type, bool certain);
+    /// The calling thread has taken it over.
+    void move(Task& task, bool certain);
+    /// Returns whether it was there, which gives the caller the right to let the task go.
+    bool remove(Task& task);
+    /// Removes all but other threads' guards.
+    std::vector<std::pair<Task*, Type>> remove_for_shutdown();
+
+    void pause();
+    /// Throws `UsageError` if it is not paused.
+    void resume();
+    /// Ends the calling thread's pauses, or everyone's.
+    void end_pauses(bool everyones);
+    // Relaxed: a task submitted after `pause` reaches its worker through a queue, which orders the two.
+    [[nodiscard]] bool is_paused() const { return paused_.load(std::memory_order_relaxed); }
+    [[nodiscard]] bool is_paused_by_caller() const;
+
+    /// Says what of the calling thread's own keeps `awaited` from running; if that is null, any counted task.
+    [[nodiscard]] std::optional<std::string> find_self_block(const Task* awaited) const;
+    /// One line for each, naming the tasks behind it.
+    [[nodiscard]] std::string describe() const;
+
+private:
+    struct Entry {
+        Type type;
+        bool certain;
+        std::thread::id holder;
+    };
+
+    alignas(cache_line) std::atomic<bool> paused_{false};
+    alignas(cache_line) mutable std::mutex mutex_;
+    std::unordered_map<Task*, Entry> entries_;
+    std::vector<std::thread::id> pausers_;
+};
+
+} // namespace yoke::detail

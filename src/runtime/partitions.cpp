@@ -1,0 +1,248 @@
+#include "runtime/partitions.hpp"
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/lifetime.hpp"
+#include "runtime/linking.hpp"
+#include "runtime/steps.hpp"
+
+#include <fmt/format.h>
+
+namespace yoke::detail {
+namespace {
+
+using State = Partition::State;
+
+Partition* within(const DataState& data) {
+    return data.extras ? data.extras->within : nullptr;
+}
+
+std::span<Partition* const> partitions_of(const DataState& data) {
+    return data.extras ? std::span{data.extras->partitions} : std::span<Partition*>{};
+}
+
+const Partition* writing_partition(const DataState& data) {
+    const auto partitions = partitions_of(data);
+    const auto found = std::ranges::find(partitions, State::writing, &Partition::state);
+    return found != partitions.end() ? *found : nullptr;
+}
+
+/// False if it is certain that none of it has been written.
+bool may_be_defined(const DataState& data) {
+    if (const Partition* above = within(data); above && above->state == State::closed) {
+        return may_be_defined(*above->parent);
+    }
+    const Partition* below = writing_partition(data);
+    if (!below) return data.written;
+    return (data.written && !below->covers) ||
+           std::ranges::any_of(below->children, [](const auto& child) { return may_be_defined(*child); });
+}
+
+/// The other side would read stale memory if the data could not be brought to the host.
+void poison_if_failed(Thread& thread, DataState& data, const FailurePointer& failure) {
+    if (!failure) return;
+    thread.engine.failures.report(failure, 0);
+    data.poison.set(failure);
+}
+
+/// Opens the partition, so that its children's tasks follow the parent's.
+void scatter(Thread& thread, Partition& partition, bool writable) {
+    DataState& parent = *partition.parent;
+    const bool was_closed = partition.state == State::closed;
+    const Mode mode = writable ? Mode::read_write : Mode::read;
+    Task& step =
+        create_step(thread, {{&parent, mode}}, [&partition, was_closed](Thread& runner, const FailurePointer& failure) {
+            poison_if_failed(runner, *partition.parent, failure);
+            if (!was_closed) return;
+            const FailurePointer poison = partition.parent->poison.get();
+            for (const auto& child : partition.children) child->poison.set(poison);
+        });
+    record(thread, parent, step, mode);
+    for (const auto& child : partition.children) {
+        record(thread, *child, step, was_closed ? Mode::write : Mode::read);
+        if (was_closed) child->written = parent.written;
+    }
+    partition.state = writable ? State::writing : State::reading;
+    thread.graph.seal(step);
+}
+
+void bring_child_to_host(Thread& thread, DataState& child, Mode mode) {
+    Task& step = create_step(thread, {{&child, mode}}, [&child](Thread& runner, const FailurePointer& failure) {
+        poison_if_failed(runner, child, failure);
+    });
+    // Exclusive even to read, so that the step that gathers the children follows it.
+    record(thread, child, step, Mode::write);
+    thread.graph.seal(step);
+}
+
+void gather_poison(const Partition& partition) {
+    for (const auto& child : partition.children) {
+        if (child->poison.is_set()) return partition.parent->poison.set(child->poison.get());
+    }
+    if (partition.covers) partition.parent->poison.set(nullptr);
+}
+
+void settle_partitions(Thread& thread, DataState& data, State target, const Partition* except = nullptr);
+
+/// Lowers the partition to `target`, so that the parent's tasks follow its children's.
+void gather(Thread& thread, Partition& partition, State target) {
+    DataState& parent = *partition.parent;
+    const bool was_writing = partition.state == State::writing;
+    for (const auto& child : partition.children) {
+        settle_partitions(thread, *child, target);
+        if (!thread.engine.has_devices()) continue;
+        bring_child_to_host(thread, *child,
+                            target == State::reading ? Mode::read
+                            : was_writing            ? Mode::read_write
+                                                     : Mode::write);
+    }
+    Task& step =
+        create_step(thread, {}, [&partition, was_writing](Thread& /*runner*/, const FailurePointer& /*failure*/) {
+            if (was_writing) gather_poison(partition);
+        });
+    for (const auto& child : partition.children) {
+        record(thread, *child, step, target == State::reading ? Mode::read : Mode::write);
+    }
+    record(thread, parent, step, was_writing ? Mode::write : Mode::read);
+    if (was_writing) parent.written = may_be_defined(parent);
+    partition.state = target;
+    thread.graph.seal(step);
+}
+
+/// Leaves none of the data's partitions more open than `target`.
+void settle_partitions(Thread& thread, DataState& data, State target, const Partition* except) {
+    for (Partition* partition : partitions_of(data)) {
+        if (partition != except && partition->state > target) gather(thread, *partition, target);
+    }
+}
+
+void open_ancestors(Thread& thread, DataState& data, bool writable) {
+    Partition* partition = within(data);
+    if (!partition || partition->state >= (writable ? State::writing : State::reading)) return;
+    open_ancestors(thread, *partition->parent, writable);
+    settle_partitions(thread, *partition->parent, writable ? State::closed : State::reading, partition);
+    scatter(thread, *partition, writable);
+}
+
+/// Runs when the last handle to any of the children is gone.
+void drop(Partition* partition) {
+    DataState& parent = *partition->parent;
+    Engine& engine = *parent.engine;
+    Thread& thread = engine.threads.current();
+    if (parent.borrowed) {
+        for (const auto& child : partition->children) engine.borrowings.forget(*child);
+    }
+    Task& step = create_step(thread, {}, [partition](Thread& runner, const FailurePointer& /*failure*/) {
+        const std::unique_ptr<Partition> owned{partition};
+        for (const auto& child : owned->children) release_private_copies(runner, *child);
+    });
+    {
+        const std::scoped_lock lock{parent.root->lock};
+        if (partition->state != State::closed) gather(thread, *partition, State::closed);
+        std::erase(parent.extras->partitions, partition);
+        for (const auto& child : partition->children) record_last(thread, *child, step);
+        // The children point to their root, so it has to outlast them.
+        parent.root->extended().scratch_users.add(thread.graph, step, Mode::scratch);
+    }
+    thread.graph.seal(step);
+    drain(thread);
+}
+
+std::unique_ptr<DataState> make_child(DataState& parent, AnyPiece piece, std::size_t number) {
+    auto child = std::make_unique<DataState>(parent.engine, std::move(piece.layout));
+    if (child->layout->part_count() != parent.layout->part_count()) {
+        throw UsageError{"a child of a partition must have as many parts as its parent"};
+    }
+    std::vector<std::byte*> parts;
+    for (std::size_t index = 0; index < piece.offsets.size(); ++index) {
+        const Region whole = Region::of(parent.host, index);
+        const Part part = child->layout->part(index);
+        const std::size_t offset = part.bytes() == 0 ? 0 : piece.offsets[index];
+        if (offset > whole.part.extent() || !contains(whole, {whole.address + offset, part})) {
+            throw UsageError{fmt::format("piece {} of the partition reaches outside its parent", number)};
+        }
+        parts.push_back(whole.address + offset);
+    }
+    child->set_host_parts(std::move(parts));
+    child->root = parent.root;
+    child->borrowed = parent.borrowed;
+    return child;
+}
+
+std::size_t exact_bytes(const DataState& data) {
+    std::size_t bytes = 0;
+    for (std::size_t index = 0; index < data.layout->part_count(); ++index) bytes += data.layout->part(index).bytes();
+    return bytes;
+}
+
+} // namespace
+
+std::vector<DataPointer> partition(const DataPointer& parent, std::vector<AnyPiece> pieces, Overlap overlap) {
+    DataState& whole = state_of(parent.get());
+    if (pieces.empty()) return {};
+    auto made = std::make_unique<Partition>();
+    made->parent = &whole;
+    RegionIndex taken;
+    std::size_t bytes = 0;
+    for (AnyPiece& piece : pieces) {
+        const std::size_t number = made->children.size();
+        DataState& child = *made->children.emplace_back(make_child(whole, std::move(piece), number));
+        child.read_only = whole.read_only || overlap == Overlap::read_only;
+        child.extended().within = made.get();
+        if (!child.read_only && !taken.insert(child.host, false)) {
+            throw UsageError{fmt::format("piece {} of the partition overlaps an earlier one", number)};
+        }
+        bytes += exact_bytes(child);
+    }
+    made->covers = bytes == exact_bytes(whole);
+    {
+        const std::scoped_lock lock{whole.root->lock};
+        whole.extended().partitions.push_back(made.get());
+    }
+    // The children share one count, and keep their parent's handle until they are all gone.
+    const std::shared_ptr<Partition> shared{made.release(), [parent](Partition* partition) { drop(partition); }};
+    std::vector<DataPointer> children;
+    children.reserve(shared->children.size());
+    for (const auto& child : shared->children) children.emplace_back(shared, child.get());
+    return children;
+}
+
+void make_current(Thread& thread, DataState& data, bool writable) {
+    open_ancestors(thread, data, writable);
+    settle_partitions(thread, data, writable ? State::closed : State::reading);
+}
+
+bool is_current(const DataState& data) {
+    const Partition* above = within(data);
+    return !(above && above->state == State::closed) && !writing_partition(data);
+}
+
+bool is_defined(const DataState& data) {
+    if (data.footprint == 0) return true;
+    const Partition* below = writing_partition(data);
+    if (!below) return may_be_defined(data);
+    return std::ranges::all_of(below->children, [](const auto& child) { return is_defined(*child); });
+}
+
+bool have_conflicting_views(std::span<const Operand> operands) {
+    struct Visit {
+        const Partition* through; ///< Null if the handle itself is the operand.
+        bool mixed = false;
+        bool written = false;
+    };
+    std::map<const DataState*, Visit> visits;
+    for (const Operand operand : operands) {
+        if (operand.mode() == Mode::scratch) continue;
+        const Partition* through = nullptr;
+        for (const DataState* data = operand.data(); data; data = through ? through->parent : nullptr) {
+            Visit& visit = visits.try_emplace(data, Visit{through}).first->second;
+            visit.mixed = visit.mixed || visit.through != through;
+            visit.written = visit.written || operand.writes();
+            if (visit.mixed && visit.written) return true;
+            through = within(*data);
+        }
+    }
+    return false;
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,159 @@
+#include <yoke/runtime.hpp>
+
+#include "runtime/bundles.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/hints.hpp"
+#include "runtime/holds.hpp"
+#include "runtime/lifetime.hpp"
+#include "runtime/reduction.hpp"
+#include "runtime/submission.hpp"
+#include "runtime/tags.hpp"
+
+#include <fmt/format.h>
+
+namespace yoke {
+
+Runtime::Runtime() : Runtime{Config::from_environment()} {}
+
+Runtime::Runtime(const Config& config) : engine_{std::make_shared<detail::Engine>(config)} {}
+
+Runtime::~Runtime() {
+    detail::Thread& thread = engine_->threads.current();
+    // A write-back that fails marks its data again, so the rounds have to be bounded.
+    constexpr int max_failed_rounds = 3;
+    for (int failed_rounds = 0; failed_rounds < max_failed_rounds;) {
+        engine_->borrowings.sync_all(thread);
+        detail::wait_for_shutdown(thread);
+        if (!engine_->borrowings.has_unsynced() && engine_->threads.pending() == 0) break;
+        if (!engine_->failures.empty()) ++failed_rounds;
+    }
+    engine_->stop();
+    engine_->failures.print_uncollected();
+}
+
+Token Runtime::token() {
+    static const detail::LayoutPointer layout = detail::erase_layout(TokenLayout{});
+    return Token{create_erased(layout, {})};
+}
+
+void Runtime::wait() {
+    detail::Thread& thread = engine_->threads.current();
+    // Write-backs are submitted first, so that each starts when its last writer ends. Tasks may submit more writers.
+    for (bool is_first = true; is_first || (engine_->borrowings.has_unsynced() && engine_->failures.empty());
+         is_first = false) {
+        engine_->borrowings.sync_all(thread);
+        detail::wait_for_all(thread);
+    }
+    if (engine_->borrowings.sync_all(thread)) detail::wait_for_all(thread);
+    engine_->failures.rethrow_first();
+}
+
+void Runtime::wait(const Handle& data) {
+    detail::wait_for_data(*own(data), "waiting for a handle");
+}
+
+std::vector<FailureInfo> Runtime::last_failures() const {
+    return engine_->failures.last_collected();
+}
+
+Tag Runtime::tag(std::string name) {
+    Token signalled = token();
+    auto state = std::make_shared<detail::TagState>(engine_->threads.current(), signalled.state(), std::move(name));
+    return {std::move(signalled), std::move(state)};
+}
+
+Bundle Runtime::bundle() {
+    return Bundle{std::make_shared<detail::BundleState>(engine_)};
+}
+
+void Runtime::pause() {
+    engine_->obstacles.pause();
+}
+
+void Runtime::resume() {
+    engine_->obstacles.resume();
+    engine_->wake_all();
+}
+
+void Runtime::invalidate(const Handle& data) {
+    detail::invalidate(engine_->threads.current(), *own(data));
+}
+
+void Runtime::prefetch(const Handle& data, WorkerId worker) {
+    if (worker >= workers().size()) throw UsageError{fmt::format("there is no worker {}", worker)};
+    detail::prefetch(engine_->threads.current(), *own(data), worker);
+}
+
+void Runtime::wont_use(const Handle& data) {
+    detail::wont_use(engine_->threads.current(), *own(data));
+}
+
+void Runtime::write_through(const Handle& data, bool enabled) {
+    own(data)->write_through = enabled;
+}
+
+std::span<const WorkerInfo> Runtime::workers() const {
+    return engine_->hardware.workers;
+}
+
+std::optional<WorkerId> Runtime::current_worker() const {
+    return engine_->threads.current().running_on;
+}
+
+Statistics Runtime::statistics() const {
+    Statistics statistics;
+    for (const auto& count : engine_->tasks_run) statistics.tasks.push_back(count.get());
+    statistics.allocated_bytes.push_back(engine_->host_memory.resident_bytes());
+    if (engine_->has_devices()) engine_->coherence->add_to(statistics);
+    if (const detail::Pager* pager = engine_->host_memory.pager()) statistics.spilled_bytes = pager->spilled_bytes();
+    return statistics;
+}
+
+const detail::DataPointer& Runtime::own(const Handle& data) const {
+    detail::own(*engine_, data.state().get());
+    return data.state();
+}
+
+detail::DataPointer Runtime::borrow_erased(detail::LayoutPointer layout, std::initializer_list<Borrowed> arrays,
+                                           std::optional<WorkerId> home) {
+    return detail::create_borrowed(*engine_, std::move(layout), arrays, home);
+}
+
+detail::DataPointer Runtime::create_erased(detail::LayoutPointer layout, Placement placement) {
+    return detail::create_owned(*engine_, std::move(layout), placement);
+}
+
+void Runtime::set_reduction_erased(const Handle& data, detail::ReductionMethods methods) {
+    detail::set_reduction(engine_->threads.current(), *own(data), std::move(methods));
+}
+
+void Runtime::copy_erased(const Handle& from, const Handle& to) {
+    detail::copy(engine_->threads.current(), *own(from), *own(to));
+}
+
+Future<void> Runtime::attach_future(detail::Submission& submission) {
+    Token done = token();
+    std::stop_source stop;
+    submission.rare_options().completion = done.state();
+    submission.rare_options().cancel_on.push_back(stop.get_token());
+    return {std::move(done), std::move(stop)};
+}
+
+void Runtime::wait_for_each(const std::vector<Completion>& completions) {
+    // The runs may refer to the caller's stack, so all of them end before the first error leaves.
+    std::exception_ptr first;
+    for (const Completion& completion : completions) {
+        try {
+            completion.wait();
+        } catch (...) {
+            if (!first) first = std::current_exception();
+        }
+    }
+    if (first) std::rethrow_exception(first);
+}
+
+std::shared_ptr<std::pmr::memory_resource> Runtime::pinned_memory() {
+    return engine_->host_memory.pinned();
+}
+
+} // namespace yoke

@@ -1,0 +1,116 @@
+#include "runtime/submission.hpp"
+
+#include "runtime/bundles.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/linking.hpp"
+#include "runtime/tags.hpp"
+
+#include <fmt/format.h>
+
+namespace yoke::detail {
+namespace {
+
+void check_and_link(Thread& thread, Task& task, std::span<const Operand> operands) {
+    const FamilyLocks locks{thread, operands};
+    check_accesses(task.codelet_name(), locks.sorted());
+    link(thread, task, operands);
+}
+
+/// Whether every CPU worker can run the task, whatever its operands.
+bool is_plain(const Engine& engine, const Task& task) {
+    return task.type->simply_cpu && !task.rare && engine.hardware.cpus > 0 && !engine.host_memory.pager();
+}
+
+/// Runs `prepare`, which links the task last of all, and discards the task if that throws.
+void prepare_or_discard(Thread& thread, Task& task, const auto& prepare) {
+    try {
+        prepare();
+    } catch (...) {
+        discard(thread, task);
+        throw;
+    }
+}
+
+void set_going(Thread& thread, Task& task) {
+    thread.graph.seal(task);
+    drain(thread);
+    respect_window(thread);
+}
+
+/// Futures, `After` and tags are tokens, which become operands behind those that the body sees.
+void submit_with_options(Thread& thread, Submission& submission) {
+    Engine& engine = thread.engine;
+    RareOptions& options = *submission.rare;
+    const std::shared_ptr<TagState> tag = std::move(options.signals);
+    const std::shared_ptr<BundleState> bundle = std::move(options.bundle);
+    std::optional<TagState::Claim> claim;
+    if (tag) claim.emplace(*tag, options.after);
+
+    std::vector<Operand> operands{submission.operands.begin(), submission.operands.end()};
+    for (const DataPointer& token : options.after) operands.emplace_back(token.get(), Mode::read);
+    if (options.completion) operands.emplace_back(options.completion.get(), Mode::write);
+    const std::size_t linked = operands.size();
+    if (claim) operands.push_back(claim->operand());
+
+    Task& task = create_task(thread, submission, operands);
+    prepare_or_discard(thread, task, [&] {
+        if (options.can_execute) engine.machine.apply_predicate(task);
+        engine.machine.check_runnable(task);
+        const auto link_task = [&] { check_and_link(thread, task, std::span{operands}.first(linked)); };
+        bundle ? bundle->insert(thread, task, link_task) : link_task();
+    });
+    if (claim) claim->fulfil(thread, task);
+    set_going(thread, task);
+}
+
+} // namespace
+
+DataState& own(const Engine& engine, DataState* data) {
+    if (data && data->engine == &engine) return *data;
+    state_of(data);
+    throw UsageError{"the handle belongs to another runtime"};
+}
+
+Task& create_task(Thread& thread, Submission& submission, std::span<const Operand> operands) {
+    if (operands.size() > max_operands) {
+        throw UsageError{fmt::format("{} operands are more than the limit of {}", operands.size(), max_operands)};
+    }
+    for (const Operand operand : operands) own(thread.engine, operand.data());
+    Task& task = thread.graph.create(Role::body, *submission.type, submission.closure, operands);
+    task.name = submission.name;
+    task.priority = submission.priority;
+    task.flops = submission.flops;
+    task.epoch = thread.engine.failures.epoch();
+    if (submission.rare) task.rare = std::move(submission.rare);
+    for (const Operand operand : operands) {
+        if (operand.mode() == Mode::commute) task.set(Trait::commutes);
+        if (operand.mode() == Mode::reduce || operand.mode() == Mode::scratch) task.set(Trait::needs_copies);
+    }
+    return task;
+}
+
+void submit_task(Thread& thread, Task& task) {
+    prepare_or_discard(thread, task, [&] {
+        if (task.role == Role::body && !is_plain(thread.engine, task)) thread.engine.machine.check_runnable(task);
+        check_and_link(thread, task, task.operands());
+    });
+    set_going(thread, task);
+}
+
+void discard(Thread& thread, Task& task) {
+    {
+        const InsideTask inside{thread};
+        Graph::destroy_closure(task);
+        thread.graph.recycle(task);
+    }
+    thread.engine.quiescence.check();
+}
+
+void submit(Engine& engine, Submission& submission) {
+    Thread& thread = engine.threads.current();
+    if (submission.rare) return submit_with_options(thread, submission);
+    submit_task(thread, create_task(thread, submission, submission.operands));
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/thread.hpp"
+
+#include <deque>
+
+namespace yoke::detail {
+
+class TeamState;
+
+/// Gathers CPU workers for the tasks that take several. Teams form one at a time, in order, so that two half-formed
+/// ones can never wait for each other.
+class Teams {
+public:
+    /// Stands for "join a team" where a worker expects a task.
+    static inline Task summons{};
+
+    void recruit(Task& task, std::size_t size);
+    // Relaxed: a worker fences before it sleeps on the strength of it.
+    [[nodiscard]] bool are_recruiting() const { return recruiting_.load(std::memory_order_relaxed); }
+    /// Serves in the oldest incomplete team, if there still is one, until its task ends.
+    void join(Thread& thread);
+
+private:
+    alignas(cache_line) std::atomic<bool> recruiting_{false};
+    alignas(cache_line) std::mutex mutex_;
+    std::deque<std::shared_ptr<TeamState>> forming_;
+};
+
+} // namespace yoke::detail

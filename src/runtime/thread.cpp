@@ -1,0 +1,62 @@
+#include "runtime/thread.hpp"
+
+namespace yoke::detail {
+namespace {
+
+std::uint64_t new_id() {
+    static std::atomic<std::uint64_t> last{0};
+    return ++last;
+}
+
+/// Orders all that an ended thread did before the thread that inherits its identifier.
+class Departure {
+public:
+    Departure() { std::ignore = count.load(); }
+    Departure(const Departure&) = delete;
+    Departure& operator=(const Departure&) = delete;
+    ~Departure() { ++count; }
+
+private:
+    static inline std::atomic<std::uint64_t> count{0};
+};
+
+} // namespace
+
+constinit thread_local Threads::LastUsed Threads::last_used{0, nullptr};
+
+Threads::Threads(Engine& engine) : engine_{&engine}, id_{new_id()} {}
+
+Thread& Threads::find_current() {
+    static thread_local const Departure departure;
+    const std::scoped_lock lock{mutex_};
+    const auto [entry, is_new] = by_id_.try_emplace(std::this_thread::get_id(), *engine_, pools_);
+    Thread& thread = entry->second;
+    if (is_new) {
+        thread.older = newest_;
+        newest_ = &thread;
+    }
+    last_used = {id_, &thread};
+    return thread;
+}
+
+std::uint64_t Threads::sum(const auto& count) const {
+    std::uint64_t total = 0;
+    for (const Thread* thread = newest_; thread; thread = thread->older) total += count(*thread);
+    return total;
+}
+
+std::uint64_t Threads::done() const {
+    return sum([](const Thread& thread) { return thread.graph.done(); });
+}
+
+std::uint64_t Threads::pending() const {
+    // In this order, every task seen to be done is also seen to be created.
+    const std::uint64_t ended = done();
+    return sum([](const Thread& thread) { return thread.graph.created(); }) - ended;
+}
+
+std::uint64_t Threads::created_by_program() const {
+    return sum([](const Thread& thread) { return thread.is_worker ? 0 : thread.graph.created(); });
+}
+
+} // namespace yoke::detail

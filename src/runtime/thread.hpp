@@ -1,0 +1,80 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+#include <map>
+#include <mutex>
+#include <thread>
+
+namespace yoke::detail {
+
+/// What one thread, Yoke's or the program's, keeps for one runtime.
+struct Thread {
+    Thread(Engine& owner, TaskPools& pools) : engine{owner}, graph{pools} {}
+
+    Engine& engine;                     // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
+    std::optional<WorkerId> seat;       ///< The CPU worker that it is, or stands in for.
+    std::optional<WorkerId> running_on; ///< The worker of the body that it is inside.
+    unsigned depth = 0;                 ///< How many bodies and callbacks it is inside. Inside one it must not block.
+    bool draining = false;
+    bool in_team = false;
+    std::uint64_t next_window_check = 0; ///< In tasks that it has created.
+    std::size_t allowance = 0;           ///< How far the window has yielded to it.
+    std::vector<Operand> sorted_operands;
+    std::array<CostRecord*, 16> recent_costs{};
+    Graph graph;
+    std::atomic<bool> is_worker{false};
+    Thread* older = nullptr;
+};
+
+/// Marks the thread as running the program's code on the runtime's behalf.
+class InsideTask {
+public:
+    explicit InsideTask(Thread& thread, std::optional<WorkerId> worker = std::nullopt)
+        : thread_{&thread}, outer_{std::exchange(thread.running_on, worker)} {
+        ++thread.depth;
+    }
+    InsideTask(const InsideTask&) = delete;
+    InsideTask& operator=(const InsideTask&) = delete;
+    ~InsideTask() {
+        --thread_->depth;
+        thread_->running_on = outer_;
+    }
+
+private:
+    Thread* thread_;
+    std::optional<WorkerId> outer_;
+};
+
+/// The threads that have used a runtime. Each counts its own tasks, so that no counter is shared.
+class Threads {
+public:
+    explicit Threads(Engine& engine);
+
+    Thread& current() { return last_used.owner == id_ ? *last_used.thread : find_current(); }
+
+    /// Tasks created and not done. It is 0 only if there was a moment with none.
+    [[nodiscard]] std::uint64_t pending() const;
+    [[nodiscard]] std::uint64_t done() const;
+    [[nodiscard]] std::uint64_t created_by_program() const;
+
+private:
+    struct LastUsed {
+        std::uint64_t owner;
+        Thread* thread;
+    };
+    [[gnu::tls_model("initial-exec")]] static constinit thread_local LastUsed last_used;
+
+    Thread& find_current();
+    [[nodiscard]] std::uint64_t sum(const auto& count) const;
+
+    Engine* engine_;
+    std::uint64_t id_; ///< Never reused, unlike an address.
+    std::atomic<Thread*> newest_{nullptr};
+    alignas(cache_line) std::mutex mutex_;
+    TaskPools pools_;
+    /// The system reuses the identifiers of ended threads, and so their states.
+    std::map<std::thread::id, Thread> by_id_;
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,186 @@
+#include "runtime/waiting.hpp"
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/tags.hpp"
+
+#include <fmt/format.h>
+
+namespace yoke::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Looks, ever less often, at whether a wait can still end.
+class StallWatch {
+public:
+    StallWatch(Engine& engine, std::string_view what) : engine_{&engine}, what_{what} {}
+
+    /// How long to sleep before the next look.
+    Clock::duration interval() { return interval_ = std::min<Clock::duration>(2 * interval_, 500ms); }
+
+    /// `is_over` is asked last, as the wait may have ended while the workers went idle.
+    void throw_if_hopeless(const Task* awaited, const auto& is_over) const {
+        if (const auto obstacle = engine_->obstacles.find_self_block(awaited); obstacle && !is_over()) {
+            throw DeadlockError{
+                fmt::format("{} would never return: it waits behind {} that this thread holds", what_, *obstacle)};
+        }
+        if (engine_->obstacles.is_paused_by_caller() && engine_->is_idle() && !is_over()) {
+            throw DeadlockError{fmt::format("{} would never return: this thread has paused the runtime", what_)};
+        }
+    }
+
+    void report_if_stalled() {
+        constexpr auto patience = 5s;
+        const std::uint64_t done = engine_->threads.done();
+        if (std::exchange(done_, done) != done || !engine_->is_idle()) since_ = Clock::now();
+        if (Clock::now() - since_ < patience || std::exchange(reported_, true)) return;
+        fmt::print(stderr, "yoke: {} has waited {} s with nothing running and {} task(s) pending\n{}", what_,
+                   patience.count(), engine_->threads.pending(), engine_->obstacles.describe());
+    }
+
+private:
+    Engine* engine_;
+    std::string_view what_;
+    Clock::duration interval_ = 500us;
+    Clock::time_point since_ = Clock::now();
+    std::uint64_t done_ = 0;
+    bool reported_ = false;
+};
+
+void refuse_inside_task(const Thread& thread, std::string_view what) {
+    if (thread.depth > 0) throw DeadlockError{fmt::format("{} cannot block inside a task or callback", what)};
+}
+
+/// Waits for all tasks, calling `on_delay` from time to time.
+void wait_for_quiescence(Thread& thread, StallWatch& watch, const auto& on_delay) {
+    Engine& engine = thread.engine;
+    const auto is_over = [&] { return engine.threads.pending() == 0; };
+    if (!is_over()) engine.cpus.help(thread, is_over);
+    if (is_over()) return;
+    engine.cpus.program_sleeps();
+    while (!engine.quiescence.wait_for(watch.interval())) {
+        on_delay();
+        watch.report_if_stalled();
+    }
+}
+
+void lift_obstacles(Thread& thread) {
+    for (const auto& [task, type] : thread.engine.obstacles.remove_for_shutdown()) {
+        switch (type) {
+        case Obstacles::Type::guard: thread.graph.release(*task); break;
+        case Obstacles::Type::bundle: thread.graph.unblock(*task); break;
+        case Obstacles::Type::tag: break_gate(thread, *task); break;
+        }
+    }
+    drain(thread);
+}
+
+/// Helps or sleeps until the window is half empty. Returns early, with more room, if waiting is getting nowhere.
+void wait_for_window(Thread& thread) {
+    // Each level of helping takes stack.
+    constexpr unsigned max_depth = 4;
+    constexpr auto patience = 1s;
+    Engine& engine = thread.engine;
+    const std::size_t window = engine.config.window;
+    const auto has_room = [&] {
+        return engine.threads.pending() + (window + 1) / 2 <= std::max(window, thread.allowance);
+    };
+
+    std::uint64_t done = engine.threads.done();
+    auto last_progress = Clock::now();
+    for (Clock::duration nap = 20us; !has_room();) {
+        if (thread.depth < max_depth && engine.cpus.help(thread, has_room)) continue;
+        engine.cpus.program_sleeps();
+        if (thread.seat) engine.cpus.set_throttled(true);
+        std::this_thread::sleep_for(nap);
+        const bool stuck = engine.is_idle();
+        if (thread.seat) engine.cpus.set_throttled(false);
+
+        if (const std::uint64_t now_done = engine.threads.done(); std::exchange(done, now_done) != now_done) {
+            last_progress = Clock::now();
+        } else if (stuck || Clock::now() - last_progress > patience) {
+            // Nothing runs, or what runs may be waiting for this thread: the window yields.
+            const std::size_t pending = engine.threads.pending();
+            thread.allowance = pending + (stuck ? pending : window);
+            return;
+        } else {
+            nap = std::min<Clock::duration>(2 * nap, 2ms);
+        }
+    }
+}
+
+} // namespace
+
+void Quiescence::check() {
+    std::atomic_thread_fence(std::memory_order_seq_cst); // orders this thread's counts before its look at the waiters
+    if (waiters_.load(std::memory_order_relaxed) == 0 || threads_->pending() != 0) return;
+    const std::scoped_lock lock{mutex_};
+    reached_.notify_all();
+}
+
+bool Quiescence::wait_for(Clock::duration timeout) {
+    std::unique_lock lock{mutex_};
+    ++waiters_;
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    const bool reached = reached_.wait_for(lock, timeout, [this] { return threads_->pending() == 0; });
+    --waiters_;
+    return reached;
+}
+
+void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::string_view what) {
+    if (milestone.is_reached()) return;
+    refuse_inside_task(thread, what);
+    thread.engine.cpus.program_sleeps();
+    // A short task ends sooner than this thread could sleep and wake.
+    for (const auto give_up = Clock::now() + 50us; Clock::now() < give_up; std::this_thread::yield()) {
+        if (milestone.is_reached()) return;
+    }
+    for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) {
+        watch.throw_if_hopeless(&task, [&] { return milestone.is_reached(); });
+        watch.report_if_stalled();
+    }
+}
+
+void wait_for_all(Thread& thread) {
+    constexpr std::string_view what = "Runtime::wait";
+    refuse_inside_task(thread, what);
+    StallWatch watch{thread.engine, what};
+    wait_for_quiescence(
+        thread, watch, [&] { watch.throw_if_hopeless(nullptr, [&] { return thread.engine.threads.pending() == 0; }); });
+}
+
+void wait_for_shutdown(Thread& thread) {
+    Engine& engine = thread.engine;
+    StallWatch watch{engine, "the runtime's destructor"};
+    const auto unpause = [&] {
+        engine.obstacles.end_pauses(true);
+        engine.wake_all();
+    };
+    if (engine.obstacles.is_paused()) unpause();
+    wait_for_quiescence(thread, watch, [&] {
+        if (engine.obstacles.is_paused()) return unpause();
+        if (engine.is_idle()) lift_obstacles(thread);
+    });
+    // With no task left, this only settles the futures and tags that outlive the runtime.
+    lift_obstacles(thread);
+}
+
+void check_window(Thread& thread) {
+    constexpr std::size_t max_between_checks = 256;
+    Engine& engine = thread.engine;
+    const std::size_t window = engine.config.window;
+    std::size_t pending = engine.threads.pending();
+    if (pending < window) thread.allowance = 0;
+    // A callback, a device's thread and a team must not be held up: the pending tasks may need them.
+    const bool may_wait = thread.depth == 0 || (thread.seat && !thread.draining && !thread.in_team);
+    if (pending >= std::max(window, thread.allowance) && may_wait) {
+        wait_for_window(thread);
+        pending = engine.threads.pending();
+    }
+    const std::size_t room = std::max({window, thread.allowance, pending}) - pending;
+    thread.next_window_check =
+        thread.graph.created() + (may_wait ? std::min(room, max_between_checks) : max_between_checks);
+}
+
+} // namespace yoke::detail

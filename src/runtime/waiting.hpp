@@ -1,0 +1,56 @@
+#pragma once
+
+// The ways in which a thread of the program waits for the runtime. None of them hangs silently.
+
+#include "runtime/thread.hpp"
+#include "support/signal.hpp"
+
+namespace yoke::detail {
+
+/// Tells waiting threads when no task is pending.
+class Quiescence {
+public:
+    explicit Quiescence(const Threads& threads) : threads_{&threads} {}
+
+    /// Called by a thread that has ended tasks and has nothing more to do.
+    void check();
+    /// Returns whether no task is pending.
+    bool wait_for(Clock::duration timeout);
+
+private:
+    const Threads* threads_;
+    alignas(cache_line) std::atomic<int> waiters_{0};
+    alignas(cache_line) std::mutex mutex_;
+    std::condition_variable reached_;
+};
+
+/// Something that happens once, which one thread may wait for.
+class Milestone {
+public:
+    void reach() {
+        reached_ = true;
+        signal_.raise();
+    }
+    [[nodiscard]] bool is_reached() const { return reached_; }
+    /// Returns whether it is reached.
+    bool wait_for(Clock::duration timeout) { return is_reached() || signal_.wait_for(timeout) || is_reached(); }
+
+private:
+    std::atomic<bool> reached_{false};
+    Signal signal_;
+};
+
+/// Waits for the milestone that `task` reaches. `what` names the call. Throws `DeadlockError` if it could not end.
+void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::string_view what);
+/// Waits for all tasks, and helps to run them. Throws `DeadlockError` if it could not end.
+void wait_for_all(Thread& thread);
+/// Waits for all tasks. Whenever they are stuck it lifts what holds them back, for nobody else will.
+void wait_for_shutdown(Thread& thread);
+
+/// Keeps a submitting thread from running too far ahead of the workers.
+void check_window(Thread& thread);
+inline void respect_window(Thread& thread) {
+    if (thread.graph.created() >= thread.next_window_check) check_window(thread);
+}
+
+} // namespace yoke::detail

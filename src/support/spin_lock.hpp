@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <thread>
+
+namespace yoke::detail {
+
+inline constexpr std::size_t cache_line = 64;
+
+/// Tells the core that this thread is spinning.
+inline void relax() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+/// Spins at first, then gives the core away in case the thread it waits for needs it.
+class Backoff {
+public:
+    void operator()() {
+        if (spins_++ < spins_before_yield) {
+            relax();
+        } else {
+            std::this_thread::yield();
+        }
+    }
+
+private:
+    static constexpr unsigned spins_before_yield = 256;
+    unsigned spins_ = 0;
+};
+
+/// A one-byte lock for sections of a few instructions.
+class SpinLock {
+public:
+    void lock() {
+        Backoff backoff;
+        while (locked_.exchange(true, std::memory_order_acquire)) {
+            while (locked_.load(std::memory_order_relaxed)) backoff();
+        }
+    }
+    void unlock() { locked_.store(false, std::memory_order_release); }
+
+private:
+    std::atomic<bool> locked_{false};
+};
+
+/// A count that one thread changes and any may read, which needs no locked instruction.
+class Tally {
+public:
+    void add(std::uint64_t amount = 1) {
+        value_.store(value_.load(std::memory_order_relaxed) + amount, std::memory_order_release);
+    }
+    [[nodiscard]] std::uint64_t get() const { return value_.load(std::memory_order_acquire); }
+
+private:
+    std::atomic<std::uint64_t> value_{0};
+};
+
+} // namespace yoke::detail
