@@ -2,7 +2,8 @@ yoke_library(yoke
     graph/access_history.cpp graph/failure.cpp graph/graph.cpp
     data/blocks.cpp data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/part.cpp
     data/region_index.cpp data/replicas.cpp
-    memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/slab_pool.cpp memory/staging.cpp
+    memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp
+    memory/slab_pool.cpp memory/staging.cpp
     sched/auto_policy.cpp sched/cost_model.cpp sched/policies.cpp sched/stealing_queues.cpp
     runtime/borrowings.cpp runtime/bundles.cpp runtime/compute_streams.cpp runtime/config.cpp runtime/cpu_workers.cpp
     runtime/device_worker.cpp runtime/dispatch.cpp runtime/engine.cpp runtime/execution.cpp runtime/flight.cpp

@@ -1,5 +1,4 @@
 #include "device.hpp"
-#include "slab_pool.hpp"
 
 #include <fmt/format.h>
 
@@ -29,7 +28,7 @@ class PageLocked final : public std::pmr::memory_resource {
 };
 
 std::vector<std::unique_ptr<CudaDevice>> start_devices(int visible, std::size_t limit) {
-    const auto pinned = std::make_shared<SlabPool>(std::make_unique<PageLocked>(), SlabPool::Limits{});
+    const auto pinned = make_pool(std::make_unique<PageLocked>());
     std::vector<std::unique_ptr<CudaDevice>> devices;
     for (int ordinal = 0; ordinal < visible && devices.size() < limit; ++ordinal) {
         try {

@@ -108,7 +108,7 @@ public:
     virtual std::byte* allocate(std::size_t bytes) = 0;
     virtual void deallocate(std::byte* address) noexcept = 0;
 
-    /// A source of pinned host memory that may outlive the device.
+    /// A source of pinned host memory that may outlive the device. Wrap a slow one with `make_pool`.
     virtual std::shared_ptr<std::pmr::memory_resource> pinned_memory() = 0;
     [[nodiscard]] virtual Residence locate(const std::byte* address, std::size_t bytes) const = 0;
     /// Whether its queues take `Direction::peer` copies from `source`. Otherwise data goes through the host.
@@ -122,6 +122,9 @@ public:
     /// for each of the `devices` opened before it.
     virtual std::vector<std::unique_ptr<Processor>> open(const Config& config, std::size_t devices) = 0;
 };
+
+/// A thread-safe pool of blocks aligned to at most 256 bytes, which asks `source` only for large slabs.
+YOKE_API std::shared_ptr<std::pmr::memory_resource> make_pool(std::unique_ptr<std::pmr::memory_resource> source);
 
 /// Has every later `Runtime` open `backend`. A backend's library calls it when it is loaded.
 YOKE_API void register_backend(std::shared_ptr<Backend> backend);

@@ -205,7 +205,7 @@ public:
     [[nodiscard]] std::optional<Guard<L, M>> try_acquire(Access<L, M> access) {
         detail::Lease lease = detail::try_acquire(own(*access.handle), M);
         if (!lease) return std::nullopt;
-        return Guard<L, M>{std::move(lease)};
+        return std::optional<Guard<L, M>>{std::in_place, std::move(lease)};
     }
     /// Calls `callback(guard)` once the data is available, on any thread. It may keep the guard, and must not block.
     template <Layout L, Mode M, std::invocable<Guard<L, M>> Callback>

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace yoke::detail {
 namespace {
 
@@ -106,6 +108,7 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
     for (const Operand operand : operands) {
         if (!overwrites(operand)) continue;
         Residency& residency = *residency_of(operand);
+        if (residency.writer.get() == &kernel) continue; // the handle appears twice
         follow_all_uses(residency, kernel);
         residency.readers.clear();
         residency.writer = OperationRef::to(kernel);
@@ -122,8 +125,12 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
 }
 
 bool Coherence::bring_to_host(Task& task) {
-    const std::span<const Operand> operands = task.operands();
-    if (std::ranges::none_of(operands, residency_of)) return true;
+    // Reduce and scratch operands become copies of the worker's own, which never leave the host.
+    auto operands =
+        task.operands() | std::views::filter([](Operand operand) {
+            return operand.mode() != Mode::reduce && operand.mode() != Mode::scratch && residency_of(operand);
+        });
+    if (std::ranges::none_of(task.operands(), residency_of)) return true;
 
     const std::scoped_lock lock{mutex_};
     const bool fetches = !task.has(Trait::in_place) && !(task.rare && task.rare->failure);
@@ -131,7 +138,7 @@ bool Coherence::bring_to_host(Task& task) {
     arrival.task = &task;
     for (const Operand operand : operands) {
         Residency* residency = residency_of(operand);
-        if (!residency || !touches(operand)) continue;
+
         // A failed writer leaves poison, which the task then finds; only a failed copy has to be passed on.
         OperationGraph::connect(residency->writer, arrival, false);
         if (overwrites(operand)) follow_all_uses(*residency, arrival);
@@ -148,9 +155,7 @@ bool Coherence::bring_to_host(Task& task) {
     operations_.retire(arrival);
     // Only now, with nothing left to go wrong, are the devices' copies given up.
     for (const Operand operand : operands) {
-        if (Residency* residency = residency_of(operand); residency && overwrites(operand)) {
-            replicas_.make_exclusive(*residency, host_node);
-        }
+        if (overwrites(operand)) replicas_.make_exclusive(*residency_of(operand), host_node);
     }
     return true;
 }

@@ -12,6 +12,7 @@ public:
     void add(Graph& graph, Task& task, Mode mode);
     /// Whether a task with this mode would wait for nothing.
     [[nodiscard]] bool is_clear(Mode mode) const;
+    [[nodiscard]] TaskRef writer() const { return writer_; }
 
 private:
     static bool is_exclusive(Mode mode) { return mode == Mode::write || mode == Mode::read_write; }

@@ -178,13 +178,19 @@ void Graph::count_done(Task& task) {
 }
 
 Task* Graph::take_ready() {
-    if (ready_.empty()) return nullptr;
-    Task* task = ready_[first_ready_++];
-    if (first_ready_ == ready_.size()) {
-        ready_.clear();
-        first_ready_ = 0;
+    if (ready_.tasks.empty()) return nullptr;
+    Task* task = ready_.tasks[ready_.taken++];
+    if (ready_.taken == ready_.tasks.size()) {
+        ready_.tasks.clear();
+        ready_.taken = 0;
     }
     return task;
+}
+
+void Graph::put_all_ready(ReadyList earlier) {
+    if (earlier.tasks.empty()) return;
+    while (Task* task = take_ready()) earlier.tasks.push_back(task);
+    ready_ = std::move(earlier);
 }
 
 std::vector<Task*> Graph::descendants(Task& task) {

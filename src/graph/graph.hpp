@@ -22,6 +22,11 @@ struct TaskPools {
 /// of `take_ready` on the thread that removes its last blocker; then it is released and recycled.
 class Graph {
 public:
+    struct ReadyList {
+        std::vector<Task*> tasks;
+        std::size_t taken = 0;
+    };
+
     explicit Graph(TaskPools& pools) : tasks_{pools.tasks}, chunks_{pools.chunks}, payloads_{pools.payloads} {}
 
     /// Moves the closure into a new task.
@@ -44,7 +49,10 @@ public:
 
     /// Returns null if there is none.
     Task* take_ready();
-    void put_ready(Task& task) { ready_.push_back(&task); }
+    void put_ready(Task& task) { ready_.tasks.push_back(&task); }
+    ReadyList take_all_ready() { return ready_.tasks.empty() ? ReadyList{} : std::exchange(ready_, {}); }
+    /// Puts them back, ahead of any that have become ready since.
+    void put_all_ready(ReadyList earlier);
 
     /// Counts a task as done, which `recycle` otherwise does.
     void count_done(Task& task);
@@ -62,8 +70,7 @@ private:
     Pool<Task>::Cache tasks_;
     Pool<SuccessorChunk>::Cache chunks_;
     Pool<PayloadBlock>::Cache payloads_;
-    std::vector<Task*> ready_;
-    std::size_t first_ready_ = 0;
+    ReadyList ready_;
     alignas(cache_line) Tally created_;
     Tally done_;
 };

@@ -53,7 +53,8 @@ bool SlabPool::grow(std::size_t bytes) {
 
     constexpr std::size_t max_growth = 8;
     const std::size_t usual = std::clamp(reserved_, first_slab_, max_growth * first_slab_);
-    std::size_t size = std::clamp(usual, bytes, capacity_ - reserved_);
+    // A whole number of such blocks, so that equal tiles leave nothing over.
+    std::size_t size = std::min((usual + bytes - 1) / bytes * bytes, capacity_ - reserved_);
     std::byte* slab = source_.allocate(size);
     if (!slab) {
         release_unused_slabs();

@@ -29,15 +29,17 @@ public:
     void deallocate(std::byte* address, std::size_t bytes);
     /// Exchanges the slabs of an unused pool for one that holds at least `bytes`. Returns whether it could.
     bool regroup(std::size_t bytes);
+    void release_unused_slabs();
 
     [[nodiscard]] std::size_t used() const { return used_; }
+    [[nodiscard]] std::size_t spare() const { return reserved_ - used_; }
     [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
 private:
     using Ranges = std::map<std::byte*, std::size_t>;
 
     bool grow(std::size_t bytes);
-    void release_unused_slabs();
+
     void add_free(std::byte* address, std::size_t bytes);
     void remove_free(Ranges::iterator range);
 

@@ -36,9 +36,10 @@ void BundleState::insert(Thread& thread, Task& task, const std::function<void()>
 
 void BundleState::remove(const DataPointer& completion) {
     Thread& thread = engine_->threads.current();
+    const auto open = engine_->keep_open(thread);
     {
         const std::scoped_lock lock{mutex_};
-        if (closed_ || !engine_->scheduler) throw UsageError{"the bundle is closed"};
+        if (closed_ || engine_->is_stopped()) throw UsageError{"the bundle is closed"};
         const auto member = std::ranges::find_if(
             members_, [&](const Task* task) { return completion && task->rare->completion == completion; });
         if (member == members_.end()) throw UsageError{"the task is not in the bundle"};
@@ -54,6 +55,7 @@ void BundleState::remove(const DataPointer& completion) {
 
 void BundleState::close() {
     Thread& thread = engine_->threads.current();
+    const auto open = engine_->keep_open(thread);
     {
         const std::scoped_lock lock{mutex_};
         closed_ = true;

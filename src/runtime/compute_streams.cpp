@@ -107,12 +107,13 @@ bool ComputeStreams::issue(std::vector<Operation*>& ready) {
 void ComputeStreams::launch(Operation& kernel, std::size_t index, std::vector<Operation*>& ready) {
     Stream& stream = streams_[index];
     const bool is_long = !is_brief(kernel);
-    if (is_long) mark(stream); // so that the brief ones before it do not have to wait for it
+    const bool is_timed = kernel.timing && kernel.timing->wants_sample();
+    if (is_long || is_timed) mark(stream); // the brief ones before it get an event of their own
     Flight& flight = stream.flights.emplace_back(*engine_, worker_, kernel);
     std::unique_ptr<Event> start;
     try {
         wait_for_predecessors(kernel, stream);
-        if (kernel.timing && kernel.timing->wants_sample()) start = timed_events_.record(*stream.queue);
+        if (is_timed) start = timed_events_.record(*stream.queue);
         flight.start(*stream.queue);
     } catch (...) {
         flight.fail(std::current_exception());

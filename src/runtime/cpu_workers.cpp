@@ -130,8 +130,8 @@ void CpuWorkers::serve(Worker& worker) {
 }
 
 Task* CpuWorkers::find(Worker& worker) {
-    if (engine_->obstacles.is_paused()) return nullptr;
     if (engine_->teams.are_recruiting()) return &Teams::summons;
+    if (engine_->obstacles.is_paused()) return nullptr;
     Task* task = worker.inbox.pop();
     if (!task) task = resumed_.pop();
     return task ? task : engine_->scheduler->pop(worker.id).get();

@@ -32,6 +32,18 @@ Engine::~Engine() {
     stop();
 }
 
+bool Engine::try_stop() {
+    const std::unique_lock lock{open_, std::try_to_lock};
+    if (!lock || threads.pending() > 0) return false;
+    stop();
+    return true;
+}
+
+std::shared_lock<std::shared_mutex> Engine::keep_open(const Thread& thread) {
+    // Workers and tasks end before the engine stops, and stopping waits for them.
+    return thread.is_worker || thread.depth > 0 ? std::shared_lock<std::shared_mutex>{} : std::shared_lock{open_};
+}
+
 void Engine::stop() {
     cpus.stop();
     for (const auto& device : devices) device->stop();

@@ -13,7 +13,7 @@
 
 namespace yoke::detail {
 
-/// The parts of one runtime. Handles keep it alive after `stop`, when it can do no more than free them.
+/// The parts of one runtime. Handles keep it alive after it has stopped, when it can do no more than free them.
 class Engine : public std::enable_shared_from_this<Engine> {
 public:
     explicit Engine(const Config& settings);
@@ -21,8 +21,11 @@ public:
     Engine& operator=(const Engine&) = delete;
     ~Engine();
 
-    /// Ends the workers and closes the devices. No task may be pending.
-    void stop();
+    /// Ends the workers and closes the devices, unless a task is pending or a thread keeps it open. Returns whether.
+    bool try_stop();
+    [[nodiscard]] bool is_stopped() const { return scheduler == nullptr; }
+    /// Keeps it from stopping during a call on a handle, guard, tag or bundle, which need not end before the runtime.
+    [[nodiscard]] std::shared_lock<std::shared_mutex> keep_open(const Thread& thread);
 
     [[nodiscard]] bool has_devices() const { return coherence != nullptr; }
     [[nodiscard]] const WorkerInfo& worker(WorkerId id) const { return hardware.workers[id]; }
@@ -54,6 +57,11 @@ public:
     Scheduler::Traits traits;
     CpuWorkers cpus{*this};
     std::vector<std::unique_ptr<DeviceWorker>> devices;
+
+private:
+    void stop();
+
+    alignas(cache_line) std::shared_mutex open_;
 };
 
 } // namespace yoke::detail

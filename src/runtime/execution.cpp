@@ -79,17 +79,14 @@ FailurePointer announce(const Thread& thread, Task& task, FailurePointer failure
 void execute(Thread& thread, Task& task) {
     Engine& engine = thread.engine;
     const WorkerId worker = *thread.seat; // NOLINT(bugprone-unchecked-optional-access)
-    if (task.has(Trait::needs_copies)) borrow_private_copies(thread, task, worker);
+
     if (engine.has_devices()) {
         task.seat = static_cast<std::uint16_t>(worker);
         if (!arrive_on_host(engine, task)) return;
     }
-    if (task.rare && task.rare->cores > 0) {
-        engine.teams.recruit(task, std::min<std::size_t>(task.rare->cores, engine.hardware.cpus));
-        engine.wake_all();
-    } else {
-        run_body(thread, task, worker, nullptr);
-    }
+    if (task.has(Trait::needs_copies)) borrow_private_copies(thread, task, worker);
+    if (!task.rare || task.rare->cores == 0) return run_body(thread, task, worker, nullptr);
+    if (!engine.teams.lead(thread, task)) engine.hand_to(worker, task);
 }
 
 void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* context) {

@@ -18,7 +18,7 @@ struct Hold {
 
     Mode mode = Mode::read;
     std::function<void(Lease)> callback; ///< If nobody waits.
-    DataPointer data;                    ///< For the callback's lease.
+
     std::atomic<State> state{State::waiting};
     FailurePointer failure;
     Milestone answered;
@@ -48,19 +48,24 @@ Task& create_hold(Thread& thread, const std::shared_ptr<Hold>& hold, Operand ope
     return task;
 }
 
-/// The caller holds the family's lock.
-void link_hold(Thread& thread, Task& task) {
-    link(thread, task, task.operands());
-    // The hold brings the data to the host itself, and a write-back behind it could only wait for the guard.
-    DataState& data = *task.operands().front().data();
-    if (data.root->home == host_node) data.unsynced = false;
+/// A granted write has brought the data to the host, and a write-back behind it could only wait for the guard.
+void clear_mark(DataState& data, Task& hold) {
+    const std::scoped_lock lock{data.root->lock};
+    if (data.root->home == host_node && data.history.writer() == TaskRef::to(hold)) data.unsynced = false;
 }
 
-/// Undoes that, for a hold that did not get its data.
-void restore_mark(DataState& data) {
-    const std::scoped_lock lock{data.root->lock};
-    if (data.borrowed) data.engine->borrowings.mark_unsynced(data);
-}
+/// Sets aside what an outer step has made ready, so that a callback's own request runs no other callback inside it.
+class OwnReadyList {
+public:
+    explicit OwnReadyList(Thread& thread) : thread_{&thread}, outer_{thread.graph.take_all_ready()} {}
+    OwnReadyList(const OwnReadyList&) = delete;
+    OwnReadyList& operator=(const OwnReadyList&) = delete;
+    ~OwnReadyList() { thread_->graph.put_all_ready(std::move(outer_)); }
+
+private:
+    Thread* thread_;
+    Graph::ReadyList outer_;
+};
 
 void start(Thread& thread, Task& task) {
     thread.graph.seal(task);
@@ -86,18 +91,19 @@ void end_hold(Thread& thread, Task& task) {
 
 void call_back(Thread& thread, Task& task, Hold& hold) {
     Engine& engine = thread.engine;
-    DataState& data = *hold.data;
+    DataState& data = *task.operands().front().data();
     const InsideTask inside{thread};
     ++hold.owners;
     engine.obstacles.add(task, Obstacles::Type::guard, false);
     try {
-        std::exchange(hold.callback, nullptr)(Lease{hold.data, &task});
+        // Not a handle: the last real one has to wait for this hold, as it does for tasks.
+        std::exchange(hold.callback, nullptr)(Lease{{engine.shared_from_this(), &data}, &task});
     } catch (...) {
         const FailurePointer failure = make_failure(std::current_exception(), "acquire_async", engine.place_of(thread));
         engine.failures.report(failure, task.epoch);
         if (hold.mode != Mode::read) data.poison.set(failure);
     }
-    hold.data.reset();
+
     thread.graph.count_done(task);
     end_hold(thread, task);
 }
@@ -108,14 +114,11 @@ void take_answer(Thread& thread, Hold& hold) {
     if (hold.failure) thread.engine.failures.rethrow(std::exchange(hold.failure, nullptr));
 }
 
-void await_answer(Thread& thread, Hold& hold, const Task& task, DataState& data, std::string_view what) {
+void await_answer(Thread& thread, Hold& hold, const Task& task, std::string_view what) {
     try {
         wait_for(thread, hold.answered, task, what);
     } catch (const DeadlockError&) {
-        if (hold.become(Hold::State::abandoned)) {
-            restore_mark(data);
-            throw;
-        }
+        if (hold.become(Hold::State::abandoned)) throw;
     }
     take_answer(thread, hold);
 }
@@ -135,7 +138,7 @@ Task& request(Thread& thread, DataState& data, const std::shared_ptr<Hold>& hold
     const std::scoped_lock lock{data.root->lock};
     check_access("acquire", {&data, hold->mode});
     Task& task = create_hold(thread, hold, {&data, placement});
-    link_hold(thread, task);
+    link(thread, task, task.operands());
     return task;
 }
 
@@ -147,16 +150,15 @@ void advance_hold(Thread& thread, Task& task) {
     if (hold->state == Hold::State::abandoned) return finish(thread, task);
 
     FailurePointer failure = task.rare ? task.rare->failure : nullptr;
-    if (failure) {
-        restore_mark(data);
-    } else if (!arrive_on_host(thread.engine, task)) {
-        return;
-    } else if (hold->mode != Mode::write) {
-        failure = data.poison.get();
+    if (!failure) {
+        if (!arrive_on_host(thread.engine, task)) return;
+        if (hold->mode != Mode::write) failure = data.poison.get();
     }
 
     if (hold->callback && failure) {
         thread.engine.failures.report(failure, task.epoch);
+        const InsideTask inside{thread}; // the callback may hold the last copy of a handle
+        hold->callback = nullptr;
         return finish(thread, task);
     }
     const bool failed = failure != nullptr;
@@ -164,24 +166,27 @@ void advance_hold(Thread& thread, Task& task) {
     if (!hold->become(Hold::State::answered)) return finish(thread, task);
     if (failed) {
         finish(thread, task);
-    } else if (hold->mode == Mode::write) {
+    } else if (hold->mode != Mode::read) {
         data.poison.set(nullptr);
+        if (data.borrowed) clear_mark(data, task);
     }
     hold->callback ? call_back(thread, task, *hold) : hold->answered.reach();
 }
 
 Lease acquire(const DataPointer& data, Mode mode) {
     Thread& thread = data->engine->threads.current();
+    const OwnReadyList own_list{thread};
     const auto hold = std::make_shared<Hold>();
     hold->mode = mode;
     Task& task = request(thread, *data, hold, thread.depth > 0 ? revocable(mode) : mode);
     start(thread, task);
-    await_answer(thread, *hold, task, *data, "acquire");
+    await_answer(thread, *hold, task, "acquire");
     return lease(thread, data, task);
 }
 
 Lease try_acquire(const DataPointer& data, Mode mode) {
     Thread& thread = data->engine->threads.current();
+    const OwnReadyList own_list{thread};
     std::unique_lock lock{data->root->lock};
     check_access("try_acquire", {data.get(), mode});
     if (data->extras) {
@@ -196,13 +201,10 @@ Lease try_acquire(const DataPointer& data, Mode mode) {
     const auto hold = std::make_shared<Hold>();
     hold->mode = mode;
     Task& task = create_hold(thread, hold, {data.get(), revocable(mode)});
-    link_hold(thread, task);
+    link(thread, task, task.operands());
     lock.unlock();
     start(thread, task);
-    if (hold->become(Hold::State::abandoned)) {
-        restore_mark(*data);
-        return {};
-    }
+    if (hold->become(Hold::State::abandoned)) return {};
     take_answer(thread, *hold);
     return lease(thread, data, task);
 }
@@ -212,7 +214,7 @@ void acquire_async(const DataPointer& data, Mode mode, std::function<void(Lease)
     const auto hold = std::make_shared<Hold>();
     hold->mode = mode;
     hold->callback = std::move(callback);
-    hold->data = data;
+
     thread.graph.seal(request(thread, *data, hold, mode));
     drain(thread);
     respect_window(thread);
@@ -220,27 +222,25 @@ void acquire_async(const DataPointer& data, Mode mode, std::function<void(Lease)
 
 void wait_for_data(DataState& data, std::string_view what) {
     Thread& thread = data.engine->threads.current();
+    const auto open = data.engine->keep_open(thread);
+    const OwnReadyList own_list{thread};
     const auto hold = std::make_shared<Hold>();
     Task& task = create_hold(thread, hold, {&data, Mode::read});
     {
         const std::scoped_lock lock{data.root->lock};
-        if (data.borrowed && data.root->home == host_node) {
-            link_hold(thread, task);
-        } else {
-            task.set(Trait::in_place);
-            if (data.borrowed) {
-                Task& fetch = link_home_fetch(thread, *data.root);
-                thread.graph.connect(TaskRef::to(fetch), task);
-                thread.graph.seal(fetch);
-                task.operands().front() = {data.root, Mode::read};
-            }
-            link(thread, task, task.operands());
+        if (!data.borrowed || data.root->home != host_node) task.set(Trait::in_place);
+        if (data.root->home != host_node) {
+            Task& fetch = link_home_fetch(thread, *data.root);
+            thread.graph.connect(TaskRef::to(fetch), task);
+            thread.graph.seal(fetch);
+            task.operands().front() = {data.root, Mode::read};
         }
+        link(thread, task, task.operands());
     }
     start(thread, task);
-    await_answer(thread, *hold, task, data, what);
+    await_answer(thread, *hold, task, what);
     finish(thread, task);
-    drain(thread);
+    drain_now(thread);
 }
 
 bool is_settled(const DataPointer& token) {
@@ -249,6 +249,7 @@ bool is_settled(const DataPointer& token) {
         const std::scoped_lock lock{data.root->lock};
         if (!data.history.is_clear(Mode::read)) return false;
     }
+    const auto open = data.engine->keep_open(data.engine->threads.current());
     return !data.engine->has_devices() || !data.engine->coherence->is_being_written(data);
 }
 
@@ -271,6 +272,7 @@ Lease& Lease::operator=(Lease&& other) noexcept {
 Lease::~Lease() {
     if (!task_) return;
     Thread& thread = data_->engine->threads.current();
+    const auto open = data_->engine->keep_open(thread);
     end_hold(thread, *task_);
     drain(thread);
 }

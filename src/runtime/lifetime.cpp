@@ -12,6 +12,8 @@
 namespace yoke::detail {
 namespace {
 
+constexpr std::string_view destroying = "destroying a borrowing handle";
+
 void allocate_host_copy(DataState& data, Placement placement) {
     const auto [block, origin] = data.engine->host_memory.allocate(data.host_bytes(), placement);
     data.origin = origin;
@@ -54,7 +56,7 @@ void wait_until_freed(Thread& thread, Milestone& freed, const Task& step) {
     Engine& engine = thread.engine;
     while (true) {
         try {
-            return wait_for(thread, freed, step, "destroying a borrowing handle");
+            return wait_for(thread, freed, step, destroying);
         } catch (const DeadlockError& error) {
             const bool was_paused = engine.obstacles.is_paused_by_caller();
             fmt::print(stderr, "yoke: {}{}\n", error.what(), was_paused ? "; resuming it" : "");
@@ -68,11 +70,16 @@ void wait_until_freed(Thread& thread, Milestone& freed, const Task& step) {
 /// Runs when the last handle is gone.
 void drop(Engine& engine, DataState& data) {
     Thread& thread = engine.threads.current();
+    const auto open = engine.keep_open(thread);
     if (data.borrowed) engine.borrowings.forget(data);
-    const auto freed = data.borrowed && thread.depth == 0 ? std::make_shared<Milestone>() : nullptr;
+    // Inside a task, waiting could be waiting for that task. But what it borrowed itself may be on its stack.
+    const bool is_local = data.extras && data.extras->borrower == thread.scope && thread.may_help();
+    const bool waits = data.borrowed && !thread.draining && (thread.depth == 0 || is_local);
+    const auto freed = waits ? std::make_shared<Milestone>() : nullptr;
     const Task& step = submit_release(thread, data, freed);
     drain(thread);
-    if (freed) wait_until_freed(thread, *freed, step);
+    if (!freed) return;
+    thread.depth == 0 ? wait_until_freed(thread, *freed, step) : help_until(thread, *freed, destroying);
 }
 
 DataPointer make_handle(std::unique_ptr<DataState> data) {
@@ -112,6 +119,7 @@ DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<cons
     auto data = std::make_unique<DataState>(&engine, std::move(layout));
     data->borrowed = true;
     data->written = true;
+    if (const Thread& thread = engine.threads.current(); thread.depth > 0) data->extended().borrower = thread.scope;
     data->read_only = std::ranges::any_of(arrays, &Borrowed::read_only);
     if (home && data->footprint > 0) data->home = static_cast<std::uint8_t>(engine.worker(*home).node);
 

@@ -129,6 +129,7 @@ void drop(Partition* partition) {
     DataState& parent = *partition->parent;
     Engine& engine = *parent.engine;
     Thread& thread = engine.threads.current();
+    const auto open = engine.keep_open(thread);
     if (parent.borrowed) {
         for (const auto& child : partition->children) engine.borrowings.forget(*child);
     }

@@ -103,6 +103,7 @@ void open_reduction(Thread& thread, DataState& data) {
 
 void close_reduction(Thread& thread, DataState& data) {
     data.extras->reducing = false;
+    if (thread.engine.is_stopped()) return; // nothing could read the result
     // Which workers have copies is known only once the reducing tasks have run, so the tree is planned then.
     Task& end = thread.graph.create_join();
     Task& planner = create_step(thread, {}, [&data, &end](Thread& runner, const FailurePointer& /*failure*/) {

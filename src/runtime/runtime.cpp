@@ -21,13 +21,13 @@ Runtime::~Runtime() {
     detail::Thread& thread = engine_->threads.current();
     // A write-back that fails marks its data again, so the rounds have to be bounded.
     constexpr int max_failed_rounds = 3;
-    for (int failed_rounds = 0; failed_rounds < max_failed_rounds;) {
-        engine_->borrowings.sync_all(thread);
+    for (int failed_rounds = 0;; std::this_thread::yield()) {
+        const bool syncs = failed_rounds < max_failed_rounds;
+        if (syncs) engine_->borrowings.sync_all(thread);
         detail::wait_for_shutdown(thread);
-        if (!engine_->borrowings.has_unsynced() && engine_->threads.pending() == 0) break;
-        if (!engine_->failures.empty()) ++failed_rounds;
+        if (!(syncs && engine_->borrowings.has_unsynced()) && engine_->try_stop()) break;
+        if (syncs && !engine_->failures.empty()) ++failed_rounds;
     }
-    engine_->stop();
     engine_->failures.print_uncollected();
 }
 

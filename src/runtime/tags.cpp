@@ -33,8 +33,10 @@ TagState::TagState(Thread& thread, DataPointer token, std::string name)
     : token_{std::move(token)}, name_{std::move(name)}, gate_{&create_gate(thread, *token_, name_)} {}
 
 TagState::~TagState() {
-    if (claimed_ || !token_->engine->obstacles.remove(*gate_)) return;
+    if (claimed_) return;
     Thread& thread = token_->engine->threads.current();
+    const auto open = thread.engine.keep_open(thread);
+    if (!thread.engine.obstacles.remove(*gate_)) return;
     break_gate(thread, *gate_);
     drain(thread);
 }
@@ -55,8 +57,9 @@ void TagState::depend_on(const DataPointer& token) {
 }
 
 void TagState::signal() {
-    if (!token_->engine->scheduler) throw UsageError{"the tag's runtime has ended"};
     Thread& thread = token_->engine->threads.current();
+    const auto open = thread.engine.keep_open(thread);
+    if (thread.engine.is_stopped()) throw UsageError{"the tag's runtime has ended"};
     std::vector<DataPointer> after;
     Claim claim{*this, after};
     if (after.size() >= max_operands) throw UsageError{fmt::format("the tag '{}' has too many dependencies", name_)};

@@ -1,5 +1,6 @@
 #include "runtime/teams.hpp"
 
+#include "runtime/engine.hpp"
 #include "runtime/execution.hpp"
 
 #include <yoke/team.hpp>
@@ -9,20 +10,28 @@
 namespace yoke {
 namespace detail {
 
-/// The workers of one task. The last to arrive runs the body, as rank 0; the others wait for what it hands out.
+/// The workers of one task. The one that took it runs the body, as rank 0; the others wait for what it hands out.
 class TeamState {
 public:
     using Member = std::function<void(std::size_t)>;
 
-    TeamState(Task& task, std::size_t size) : task_{&task}, size_{size}, vacancies_{size} {}
+    TeamState(Task& task, std::size_t size) : task_{&task}, size_{size}, vacancies_{size - 1} {}
 
     [[nodiscard]] std::size_t size() const { return size_; }
-    /// Returns the caller's rank. Calls do not overlap.
-    std::size_t enlist() { return --vacancies_; }
+
+    /// Returns the caller's rank, which is 1 for the last to come.
+    std::size_t enlist() {
+        const std::scoped_lock lock{mutex_};
+        changed_.notify_all();
+        return vacancies_--;
+    }
 
     void lead(Thread& thread) {
+        std::unique_lock lock{mutex_};
+        changed_.wait(lock, [this] { return vacancies_ == 0; });
+        lock.unlock();
         run_body(thread, *task_, thread.seat, this);
-        const std::scoped_lock lock{mutex_};
+        lock.lock();
         dismissed_ = true;
         changed_.notify_all();
     }
@@ -94,23 +103,37 @@ private:
     std::exception_ptr error_;
 };
 
-void Teams::recruit(Task& task, std::size_t size) {
-    const std::scoped_lock lock{mutex_};
-    forming_.push_back(std::make_shared<TeamState>(task, size));
-    recruiting_ = true;
+bool Teams::lead(Thread& thread, Task& task) {
+    const auto team =
+        std::make_shared<TeamState>(task, std::min<std::size_t>(task.rare->cores, thread.engine.hardware.cpus));
+    if (team->size() > 1) {
+        {
+            const std::scoped_lock lock{mutex_};
+            if (forming_) return false;
+            forming_ = team;
+            recruiting_ = true;
+        }
+        thread.engine.wake_all();
+    }
+    thread.in_team = true;
+    team->lead(thread);
+    thread.in_team = false;
+    return true;
 }
 
 void Teams::join(Thread& thread) {
     std::unique_lock lock{mutex_};
-    if (forming_.empty()) return;
-    const std::shared_ptr<TeamState> team = forming_.front();
+    const std::shared_ptr<TeamState> team = forming_;
+    if (!team) return;
     const std::size_t rank = team->enlist();
-    if (rank == 0) forming_.pop_front();
-    recruiting_ = !forming_.empty();
+    if (rank == 1) {
+        forming_.reset();
+        recruiting_ = false;
+    }
     lock.unlock();
 
     thread.in_team = true;
-    rank == 0 ? team->lead(thread) : team->follow(thread, rank);
+    team->follow(thread, rank);
     thread.in_team = false;
 }
 

@@ -12,10 +12,15 @@ namespace yoke::detail {
 struct Thread {
     Thread(Engine& owner, TaskPools& pools) : engine{owner}, graph{pools} {}
 
+    /// Whether it can run other tasks inside the one that it is in. Callbacks and teams must not be held up.
+    [[nodiscard]] bool may_help() const { return seat && !draining && !in_team; }
+
     Engine& engine;                     // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
     std::optional<WorkerId> seat;       ///< The CPU worker that it is, or stands in for.
     std::optional<WorkerId> running_on; ///< The worker of the body that it is inside.
     unsigned depth = 0;                 ///< How many bodies and callbacks it is inside. Inside one it must not block.
+    std::pair<const void*, std::uint64_t> scope{this, 0}; ///< Tells the innermost of them from every other.
+    std::uint64_t scopes_entered = 0;
     bool draining = false;
     bool in_team = false;
     std::uint64_t next_window_check = 0; ///< In tasks that it has created.
@@ -31,7 +36,8 @@ struct Thread {
 class InsideTask {
 public:
     explicit InsideTask(Thread& thread, std::optional<WorkerId> worker = std::nullopt)
-        : thread_{&thread}, outer_{std::exchange(thread.running_on, worker)} {
+        : thread_{&thread}, outer_{std::exchange(thread.running_on, worker)},
+          outer_scope_{std::exchange(thread.scope.second, ++thread.scopes_entered)} {
         ++thread.depth;
     }
     InsideTask(const InsideTask&) = delete;
@@ -39,11 +45,13 @@ public:
     ~InsideTask() {
         --thread_->depth;
         thread_->running_on = outer_;
+        thread_->scope.second = outer_scope_;
     }
 
 private:
     Thread* thread_;
     std::optional<WorkerId> outer_;
+    std::uint64_t outer_scope_;
 };
 
 /// The threads that have used a runtime. Each counts its own tasks, so that no counter is shared.

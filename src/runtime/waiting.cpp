@@ -30,13 +30,18 @@ public:
         }
     }
 
-    void report_if_stalled() {
+    /// With nothing running, has the workers ask the policy again, and in the end says who waits for what.
+    void look() {
         constexpr auto patience = 5s;
         const std::uint64_t done = engine_->threads.done();
-        if (std::exchange(done_, done) != done || !engine_->is_idle()) since_ = Clock::now();
+        const bool is_idle = engine_->is_idle();
+        if (std::exchange(done_, done) != done || !is_idle) since_ = Clock::now();
+        if (is_idle) engine_->wake_all();
         if (Clock::now() - since_ < patience || std::exchange(reported_, true)) return;
+        const std::string causes = engine_->obstacles.describe();
         fmt::print(stderr, "yoke: {} has waited {} s with nothing running and {} task(s) pending\n{}", what_,
-                   patience.count(), engine_->threads.pending(), engine_->obstacles.describe());
+                   patience.count(), engine_->threads.pending(),
+                   !causes.empty() ? causes : "  the scheduling policy has lost them, or they wait for each other\n");
     }
 
 private:
@@ -61,7 +66,7 @@ void wait_for_quiescence(Thread& thread, StallWatch& watch, const auto& on_delay
     engine.cpus.program_sleeps();
     while (!engine.quiescence.wait_for(watch.interval())) {
         on_delay();
-        watch.report_if_stalled();
+        watch.look();
     }
 }
 
@@ -138,7 +143,17 @@ void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::strin
     }
     for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) {
         watch.throw_if_hopeless(&task, [&] { return milestone.is_reached(); });
-        watch.report_if_stalled();
+        watch.look();
+    }
+}
+
+void help_until(Thread& thread, Milestone& milestone, std::string_view what) {
+    CpuWorkers& cpus = thread.engine.cpus;
+    for (StallWatch watch{thread.engine, what}; !milestone.is_reached();) {
+        if (cpus.help(thread, [&] { return milestone.is_reached(); })) continue;
+        cpus.set_throttled(true);
+        if (!milestone.wait_for(200us)) watch.look();
+        cpus.set_throttled(false);
     }
 }
 
@@ -172,8 +187,7 @@ void check_window(Thread& thread) {
     const std::size_t window = engine.config.window;
     std::size_t pending = engine.threads.pending();
     if (pending < window) thread.allowance = 0;
-    // A callback, a device's thread and a team must not be held up: the pending tasks may need them.
-    const bool may_wait = thread.depth == 0 || (thread.seat && !thread.draining && !thread.in_team);
+    const bool may_wait = thread.depth == 0 || thread.may_help();
     if (pending >= std::max(window, thread.allowance) && may_wait) {
         wait_for_window(thread);
         pending = engine.threads.pending();

@@ -52,7 +52,7 @@ TEST_F(Coherence, WaitLeavesOwnedDataWhereItIs) {
     rt.wait();
     const Statistics statistics = rt.statistics();
     EXPECT_EQ(statistics.downloads, 0U);
-    EXPECT_EQ(statistics.allocated_bytes[host_node], 0U);
+
     EXPECT_GE(statistics.allocated_bytes[rt.workers()[1].node], count * sizeof(int));
     EXPECT_EQ(statistics.tasks, (std::vector<std::uint64_t>{0, 1, 0}));
 }

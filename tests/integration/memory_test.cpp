@@ -174,12 +174,10 @@ private:
 
 TEST_F(Spilling, AFullDiskIsAnErrorThatLosesNothing) {
     Runtime rt{limited(machine(1))};
-    std::vector<Vector<int>> blocks;
+    const auto blocks = numbered_blocks(rt, 8);
     {
         const FileSizeLimit full{block_bytes / 2};
-        blocks = numbered_blocks(rt, 4);
-        rt.wait();
-        EXPECT_THROW(rt.async(fill, 4, write(rt.vector<int>(block_size))).wait(), CapacityError);
+        EXPECT_THROW(numbered_blocks(rt, 1000), CapacityError);
         expect_numbered(rt, blocks);
     }
     expect_numbered(rt, numbered_blocks(rt, 8));
