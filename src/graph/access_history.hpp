@@ -12,7 +12,10 @@ public:
     void add(Graph& graph, Task& task, Mode mode);
     /// Whether a task with this mode would wait for nothing.
     [[nodiscard]] bool is_clear(Mode mode) const;
-    [[nodiscard]] TaskRef writer() const { return writer_; }
+    /// Whether no later task changes the data.
+    [[nodiscard]] bool is_last_writer(TaskRef task) const {
+        return writer_ == task && (group_.empty() || group_mode_ == Mode::read);
+    }
 
 private:
     static bool is_exclusive(Mode mode) { return mode == Mode::write || mode == Mode::read_write; }

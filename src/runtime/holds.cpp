@@ -51,7 +51,7 @@ Task& create_hold(Thread& thread, const std::shared_ptr<Hold>& hold, Operand ope
 /// A granted write has brought the data to the host, and a write-back behind it could only wait for the guard.
 void clear_mark(DataState& data, Task& hold) {
     const std::scoped_lock lock{data.root->lock};
-    if (data.root->home == host_node && data.history.writer() == TaskRef::to(hold)) data.unsynced = false;
+    if (data.root->home == host_node && data.history.is_last_writer(TaskRef::to(hold))) data.unsynced = false;
 }
 
 /// Sets aside what an outer step has made ready, so that a callback's own request runs no other callback inside it.

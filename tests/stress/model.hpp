@@ -25,7 +25,6 @@ struct Root {
     bool defined = false;  ///< Written since it was created or invalidated.
     bool poisoned = false; ///< Only if `fragile`.
     bool fragile = false;  ///< Failures may reach it. It is never split, so poison needs no finer grain.
-    bool acquired_async = false;
 
     std::shared_ptr<void> storage; ///< Null for owned data.
     MatrixView<Word> memory;

@@ -50,8 +50,7 @@ void Program::retire_root() {
     Root* const root = any_region().root;
     if (one_in(2)) std::erase_if(regions_, [&](const Region& r) { return r.root == root && r.path.empty(); });
     std::erase_if(regions_, [&](const Region& region) { return region.root == root; });
-    // A callback's guard may be the last owner, and then the write-back comes later.
-    if (!root->acquired_async) check_memory(*root);
+    check_memory(*root);
     add_root();
 }
 

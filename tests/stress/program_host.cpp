@@ -80,7 +80,6 @@ void Program::acquire_async() {
         ++callbacks_due_;
     }
     change(mode, salt, region.expected());
-    region.root->acquired_async = true;
     if (mode == Mode::read) return rt_->acquire_async(read(region.data), callback);
     rt_->acquire_async(read_write(region.data), callback);
 }
