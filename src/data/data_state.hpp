@@ -74,12 +74,22 @@ struct alignas(cache_line) DataState {
 };
 static_assert(sizeof(DataState) == 3 * cache_line);
 
+/// Room for one in a pool. The system's allocator would spend a quarter as much again on aligning it.
+struct alignas(DataState) DataBlock {
+    std::array<std::byte, sizeof(DataState)> bytes;
+};
+
+struct DataDeleter {
+    void operator()(DataState* data) const;
+};
+using UniqueData = std::unique_ptr<DataState, DataDeleter>;
+
 /// One way of dividing a handle. Either its children or the parent may be written, and the other side is then stale.
 struct Partition {
     enum class State : std::uint8_t { closed, reading, writing };
 
     DataState* parent = nullptr;
-    std::vector<std::unique_ptr<DataState>> children;
+    std::vector<UniqueData> children;
     bool covers = false; ///< Every byte of the parent is in a child.
     State state = State::closed;
 };

@@ -55,6 +55,7 @@ std::align_val_t heap_alignment(std::size_t alignment) {
 
 Task& Graph::create(Role role, const TaskType& type, void* closure, std::span<const Operand> operands) {
     Task& task = tasks_.take();
+    recent_edge_count_ = 0;
     task.blockers.store(unsealed, std::memory_order_relaxed); // published with the task's first edge
     task.edges = 0;
     task.successor_count = 0;
@@ -109,7 +110,7 @@ void Graph::free_payload(Task& task) {
 }
 
 bool Graph::add_successor(TaskRef from, Task& to) {
-    if (!from.task || (from.task == &to && !from.expired()) || !lock_successors(from)) return false;
+    if (!lock_successors(from)) return false;
     Task& task = *from.task;
     const std::uint32_t count = task.successor_count++;
     if (count < inline_successors) {
@@ -128,7 +129,13 @@ bool Graph::add_successor(TaskRef from, Task& to) {
 }
 
 void Graph::connect(TaskRef from, Task& to) {
-    if (add_successor(from, to)) ++to.edges;
+    if (from.expired() || from.task == &to) return;
+    // Two tasks often share several handles, and one edge between them is enough.
+    const Edge edge{from.task, &to};
+    const auto known = std::span{recent_edges_}.first(recent_edge_count_);
+    if (std::ranges::find(known, edge) != known.end() || !add_successor(from, to)) return;
+    ++to.edges;
+    if (recent_edge_count_ < recent_edges_.size()) recent_edges_[recent_edge_count_++] = edge;
 }
 
 void Graph::connect_late(TaskRef from, Task& to) {
@@ -154,6 +161,9 @@ void Graph::release(Task& task) {
     for (Backoff backoff;; backoff()) {
         std::uint64_t unlocked = stamp;
         if (task.stamp.compare_exchange_weak(unlocked, stamp + 2, std::memory_order_acq_rel)) break;
+    }
+    for (std::uint32_t index = 0; index < std::min(task.successor_count, inline_successors); ++index) {
+        task.successors[index]->prefetch();
     }
     for_each_successor(task, [this](Task& successor) { unblock(successor); });
     if (task.successor_count <= inline_successors) return;

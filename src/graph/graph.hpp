@@ -63,6 +63,8 @@ public:
     static std::vector<Task*> descendants(Task& task);
 
 private:
+    using Edge = std::pair<const Task*, const Task*>;
+
     bool add_successor(TaskRef from, Task& to);
     std::byte* allocate_payload(std::size_t bytes, std::size_t alignment);
     void free_payload(Task& task);
@@ -71,6 +73,8 @@ private:
     Pool<SuccessorChunk>::Cache chunks_;
     Pool<PayloadBlock>::Cache payloads_;
     ReadyList ready_;
+    std::array<Edge, 8> recent_edges_{}; ///< Made since the last task was created.
+    std::size_t recent_edge_count_ = 0;
     alignas(cache_line) Tally created_;
     Tally done_;
 };

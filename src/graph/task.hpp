@@ -71,6 +71,11 @@ struct alignas(cache_line) Task {
     void set(Trait trait) { traits |= static_cast<std::uint16_t>(trait); }
     void clear(Trait trait) { traits &= static_cast<std::uint16_t>(~static_cast<std::uint16_t>(trait)); }
 
+    void prefetch() const {
+        prefetch_to_write(&stamp);
+        __builtin_prefetch(&type);
+    }
+
     RareOptions& rare_options() {
         if (!rare) rare = std::make_unique<RareOptions>();
         return *rare;

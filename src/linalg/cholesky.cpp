@@ -67,7 +67,7 @@ void cholesky(Runtime& rt, const TiledMatrix<T>& a) {
     static const auto factor =
         tile_codelet<T>("potrf", [](const auto& kernels, auto tile, std::size_t first) { kernels.potrf(tile, first); });
     static const auto solve = tile_codelet<T>("trsm", [](const auto& kernels, auto... at) { trsm(kernels, at...); });
-    static const auto square = tile_codelet<T>("syrk", [](const auto& kernels, auto... at) { syrk(kernels, at...); });
+    static const auto square = tile_codelet<T>("syrk", [](const auto& kernels, auto... at) { kernels.syrk(at...); });
     static const auto update = tile_codelet<T>("gemm", [](const auto& kernels, auto... at) { kernels.gemm(at...); });
 
     validate(a);

@@ -9,8 +9,6 @@ struct CpuKernels {
     using In = MatrixView<const T>;
     using InOut = MatrixView<T>;
 
-    // OpenBLAS's syrk and potrf gain nothing from being split.
-    static constexpr std::size_t syrk_leaf = never_split;
     static constexpr std::size_t trsm_leaf = 48;
 
     static void gemm(In a, In b, InOut c);

@@ -29,10 +29,7 @@ void CudaKernels<T>::syrk(In a, InOut c) const {
 
 template <Number T>
 void CudaKernels<T>::trsm(In l, InOut b) const {
-    const Dimensions panel{b};
-    constexpr auto call = routine<T>(cublasStrsm, cublasDtrsm);
-    cuda::check(call(gpu_->blas(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT,
-                     panel.rows, panel.cols, &one<T>, l.data(), Dimensions{l}.ld, b.data(), panel.ld));
+    launch_trsm(gpu_->stream(), l, b);
 }
 
 template <Number T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda_trsm.hpp"
 #include "kernels.hpp"
 
 #include <yoke/cuda.hpp>
@@ -12,9 +13,7 @@ public:
     using In = DeviceMatrix<const T>;
     using InOut = DeviceMatrix<T>;
 
-    // Each split costs two more launches, and blocks much smaller than these do not fill a GPU.
-    static constexpr std::size_t syrk_leaf = never_split;
-    static constexpr std::size_t trsm_leaf = 512;
+    static constexpr std::size_t trsm_leaf = max_trsm_width;
 
     explicit CudaKernels(cuda::Context& gpu) : gpu_{&gpu} {}
 

@@ -7,19 +7,15 @@
 //     syrk(a, c)               C -= A Aᵀ, in the lower triangle
 //     trsm(l, b)               B = B L⁻ᵀ
 //     potrf(a, first_column)   A = L, where A = L Lᵀ; fails the task with `NotPositiveDefinite`
-//     syrk_leaf, trsm_leaf     the widest triangle that `syrk` and `trsm` are given (recursive.hpp)
+//     trsm_leaf                the widest triangle that `trsm` is given (recursive.hpp)
 
 #include <yoke/linalg.hpp>
 
 #include <cmath>
 #include <concepts>
 #include <cstddef>
-#include <limits>
 
 namespace yoke::linalg {
-
-/// A leaf size that leaves the whole tile to the vendor's routine.
-inline constexpr std::size_t never_split = std::numeric_limits<std::size_t>::max();
 
 /// Picks the vendor's routine for `T`.
 template <Number T>

@@ -25,17 +25,4 @@ void trsm(const Kernels& kernels, typename Kernels::In l, typename Kernels::InOu
     trsm(kernels, l.block(head, head, tail, tail), right);
 }
 
-/// C -= A Aᵀ, in the lower triangle.
-template <class Kernels>
-void syrk(const Kernels& kernels, typename Kernels::In a, typename Kernels::InOut c) {
-    if (c.rows() <= Kernels::syrk_leaf) return kernels.syrk(a, c);
-    const std::size_t head = first_half(c.rows());
-    const std::size_t tail = c.rows() - head;
-    const auto top = a.block(0, 0, head, a.cols());
-    const auto bottom = a.block(head, 0, tail, a.cols());
-    syrk(kernels, top, c.block(0, 0, head, head));
-    kernels.gemm(bottom, top, c.block(head, 0, tail, head));
-    syrk(kernels, bottom, c.block(head, head, tail, tail));
-}
-
 } // namespace yoke::linalg

@@ -19,6 +19,9 @@ constexpr microseconds nap_time{250};
 /// A program that submits a task more often than this is taken to need its core.
 constexpr microseconds busy_interval{10};
 constexpr unsigned tasks_between_checks = 64;
+/// Tasks that are submitted and run faster than this cost less than passing them between cores one by one.
+constexpr microseconds tiny_task{2};
+constexpr microseconds gathering_time{100};
 
 void spin_for(Clock::duration time) {
     for (const auto end = Clock::now() + time; Clock::now() < end;) relax();
@@ -122,8 +125,12 @@ void CpuWorkers::serve(Worker& worker) {
         if (!task) task = park(worker);
         if (!task) continue;
         stop_searching();
+        const auto start = Clock::now();
+        const std::uint64_t done = thread.graph.done();
         work(thread, worker, task, [&] { return worker.defers && program_is_busy(worker); });
         ++searching_;
+        if (const auto now = Clock::now(); now - start < tiny_task * (thread.graph.done() - done + 1))
+            let_tasks_gather(now);
     }
     leave_seat(worker);
     thread.seat.reset();
@@ -139,7 +146,8 @@ Task* CpuWorkers::find(Worker& worker) {
 
 Task* CpuWorkers::search(Worker& worker) {
     engine_->quiescence.check();
-    for (const auto start = Clock::now(); Clock::now() - start < search_time && !stopping_;) {
+    for (const auto start = Clock::now(); Clock::now() - start < search_time + gathering_time && !stopping_;) {
+        while (Clock::now() < gather_until_.load(std::memory_order_relaxed)) relax();
         if (Task* task = find(worker)) return task;
         spin_for(between_looks * std::max(1, searching_.load(std::memory_order_relaxed)));
         if (Clock::now() - start > search_time / 4) std::this_thread::yield();
@@ -183,6 +191,16 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
     if (task) hand_to(worker.id, *task);
 }
 
+/// A worker on the heels of a fast submitter takes each cache line from it just before it is needed again. So after
+/// running out of tiny tasks, all stay away for a moment. Relaxed throughout: only speed depends on it.
+void CpuWorkers::let_tasks_gather(Clock::time_point now) {
+    Clock::time_point last = gather_decided_at_.load(std::memory_order_relaxed);
+    if (now - last < gathering_time || !gather_decided_at_.compare_exchange_strong(last, now)) return;
+    const std::uint64_t created = engine_->threads.created();
+    const std::uint64_t since = created - created_at_decision_.exchange(created, std::memory_order_relaxed);
+    if (now - last < tiny_task * since) gather_until_.store(now + gathering_time, std::memory_order_relaxed);
+}
+
 bool CpuWorkers::program_is_busy(Worker& worker) const {
     constexpr microseconds shortest_sample{20};
     const auto now = Clock::now();
@@ -211,11 +229,13 @@ void CpuWorkers::defer_to_program(Worker& worker) {
 }
 
 void CpuWorkers::program_sleeps() {
+    gather_until_.store({}, std::memory_order_relaxed);
     if (!workers_.empty() && workers_.back().napping) workers_.back().wakeup.raise();
 }
 
 bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
     if (workers_.empty()) return false;
+    gather_until_.store({}, std::memory_order_relaxed);
     const bool is_guest = !thread.seat;
     Worker& worker = workers_[thread.seat.value_or(workers_.size() - 1)];
     if (is_guest) {

@@ -63,6 +63,7 @@ private:
     bool unpark(Worker& worker);
     void take_seat(Worker& worker);
     void leave_seat(Worker& worker);
+    void let_tasks_gather(Clock::time_point now);
     bool program_is_busy(Worker& worker) const;
     void defer_to_program(Worker& worker);
 
@@ -70,6 +71,9 @@ private:
     std::vector<Worker> workers_;
     std::atomic<bool> stopping_{false};
     SharedPriorityQueue<Task*> resumed_;
+    alignas(cache_line) std::atomic<Clock::time_point> gather_until_{};
+    std::atomic<Clock::time_point> gather_decided_at_{};
+    std::atomic<std::uint64_t> created_at_decision_{0};
     alignas(cache_line) std::atomic<int> searching_{0};
     std::atomic<int> parked_{0};
     alignas(cache_line) std::atomic<int> active_{0}; ///< Threads that are seated or only napping.

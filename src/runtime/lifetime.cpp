@@ -36,7 +36,7 @@ Task& submit_release(Thread& thread, DataState& data, std::shared_ptr<Milestone>
                                  release_private_copies(runner, data);
                                  if (data.borrowed) runner.engine.borrowings.remove(data);
                                  free_host_copy(data);
-                                 delete &data;
+                                 DataDeleter{}(&data);
                                  if (freed) freed->reach();
                              });
     {
@@ -82,7 +82,7 @@ void drop(Engine& engine, DataState& data) {
     thread.depth == 0 ? wait_until_freed(thread, *freed, step) : help_until(thread, *freed, destroying);
 }
 
-DataPointer make_handle(std::unique_ptr<DataState> data) {
+DataPointer make_handle(UniqueData data) {
     auto engine = data->engine->shared_from_this();
     return {data.release(), [engine = std::move(engine)](DataState* state) { drop(*engine, *state); }};
 }
@@ -103,8 +103,25 @@ void check_location(const Engine& engine, const Region& array, NodeId home) {
 
 } // namespace
 
+UniqueData create_state(Engine& engine, LayoutPointer layout) {
+    auto& blocks = engine.threads.current().data_blocks;
+    DataBlock& block = blocks.take();
+    try {
+        return UniqueData{::new (block.bytes.data()) DataState{&engine, std::move(layout)}};
+    } catch (...) {
+        blocks.give(block);
+        throw;
+    }
+}
+
+void DataDeleter::operator()(DataState* data) const {
+    auto& blocks = data->engine->threads.current().data_blocks;
+    std::destroy_at(data);
+    blocks.give(*reinterpret_cast<DataBlock*>(data));
+}
+
 DataPointer create_owned(Engine& engine, LayoutPointer layout, Placement placement) {
-    auto data = std::make_unique<DataState>(&engine, std::move(layout));
+    auto data = create_state(engine, std::move(layout));
     allocate_host_copy(*data, placement);
     return make_handle(std::move(data));
 }
@@ -116,7 +133,7 @@ DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<cons
             fmt::format("the layout has {} part(s), but {} array(s) were given", layout->part_count(), arrays.size())};
     }
     if (home && *home >= engine.hardware.workers.size()) throw UsageError{fmt::format("there is no worker {}", *home)};
-    auto data = std::make_unique<DataState>(&engine, std::move(layout));
+    auto data = create_state(engine, std::move(layout));
     data->borrowed = true;
     data->written = true;
     if (const Thread& thread = engine.threads.current(); thread.depth > 0) data->extended().borrower = thread.scope;
@@ -148,7 +165,7 @@ DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<cons
 }
 
 DataState& create_copy(const DataState& original) {
-    auto copy = std::make_unique<DataState>(original.engine, original.layout);
+    auto copy = create_state(*original.engine, original.layout);
     copy->host.packed = true;
     copy->written = true;
     allocate_host_copy(*copy, {});

@@ -149,8 +149,8 @@ void drop(Partition* partition) {
     drain(thread);
 }
 
-std::unique_ptr<DataState> make_child(DataState& parent, AnyPiece piece, std::size_t number) {
-    auto child = std::make_unique<DataState>(parent.engine, std::move(piece.layout));
+UniqueData make_child(DataState& parent, AnyPiece piece, std::size_t number) {
+    auto child = create_state(*parent.engine, std::move(piece.layout));
     if (child->layout->part_count() != parent.layout->part_count()) {
         throw UsageError{"a child of a partition must have as many parts as its parent"};
     }

@@ -29,7 +29,7 @@ Threads::Threads(Engine& engine) : engine_{&engine}, id_{new_id()} {}
 Thread& Threads::find_current() {
     static thread_local const Departure departure;
     const std::scoped_lock lock{mutex_};
-    const auto [entry, is_new] = by_id_.try_emplace(std::this_thread::get_id(), *engine_, pools_);
+    const auto [entry, is_new] = by_id_.try_emplace(std::this_thread::get_id(), *engine_, pools_, data_blocks_);
     Thread& thread = entry->second;
     if (is_new) {
         thread.older = newest_;
@@ -45,6 +45,10 @@ std::uint64_t Threads::sum(const auto& count) const {
     return total;
 }
 
+std::uint64_t Threads::created() const {
+    return sum([](const Thread& thread) { return thread.graph.created(); });
+}
+
 std::uint64_t Threads::done() const {
     return sum([](const Thread& thread) { return thread.graph.done(); });
 }
@@ -52,7 +56,7 @@ std::uint64_t Threads::done() const {
 std::uint64_t Threads::pending() const {
     // In this order, every task seen to be done is also seen to be created.
     const std::uint64_t ended = done();
-    return sum([](const Thread& thread) { return thread.graph.created(); }) - ended;
+    return created() - ended;
 }
 
 std::uint64_t Threads::created_by_program() const {

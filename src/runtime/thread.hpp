@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/data_state.hpp"
 #include "graph/graph.hpp"
 
 #include <map>
@@ -10,7 +11,8 @@ namespace yoke::detail {
 
 /// What one thread, Yoke's or the program's, keeps for one runtime.
 struct Thread {
-    Thread(Engine& owner, TaskPools& pools) : engine{owner}, graph{pools} {}
+    Thread(Engine& owner, TaskPools& pools, Pool<DataBlock>& states)
+        : engine{owner}, data_blocks{states}, graph{pools} {}
 
     /// Whether it can run other tasks inside the one that it is in. Callbacks and teams must not be held up.
     [[nodiscard]] bool may_help() const { return seat && !draining && !in_team; }
@@ -27,6 +29,7 @@ struct Thread {
     std::size_t allowance = 0;           ///< How far the window has yielded to it.
     std::vector<Operand> sorted_operands;
     std::array<CostRecord*, 16> recent_costs{};
+    Pool<DataBlock>::Cache data_blocks;
     Graph graph;
     std::atomic<bool> is_worker{false};
     Thread* older = nullptr;
@@ -63,6 +66,7 @@ public:
 
     /// Tasks created and not done. It is 0 only if there was a moment with none.
     [[nodiscard]] std::uint64_t pending() const;
+    [[nodiscard]] std::uint64_t created() const;
     [[nodiscard]] std::uint64_t done() const;
     [[nodiscard]] std::uint64_t created_by_program() const;
 
@@ -81,6 +85,7 @@ private:
     std::atomic<Thread*> newest_{nullptr};
     alignas(cache_line) std::mutex mutex_;
     TaskPools pools_;
+    Pool<DataBlock> data_blocks_;
     /// The system reuses the identifiers of ended threads, and so their states.
     std::map<std::thread::id, Thread> by_id_;
 };

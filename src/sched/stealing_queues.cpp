@@ -1,5 +1,7 @@
 #include "sched/stealing_queues.hpp"
 
+#include "graph/task.hpp"
+
 #include <algorithm>
 
 namespace yoke::detail {
@@ -59,7 +61,7 @@ Task* StealingQueues::take_injected(WorkerId worker) {
     if (count == 0) return nullptr;
     // The deque is empty here. Filling it backwards has its owner run the oldest first.
     for (std::size_t index = count - 1; index > 0; --index) {
-        __builtin_prefetch(batch[index], 1);
+        batch[index]->prefetch();
         deques_[worker].push(batch[index]);
     }
     if (count > 1) machine_->wake_cpu();

@@ -26,6 +26,7 @@ public:
             if (size_ == 0) {
                 pool_->take_batch(objects_.data());
                 size_ = batch;
+                for (std::size_t ahead = 0; ahead < prefetch_distance; ++ahead) prefetch(objects_[batch - 1 - ahead]);
             }
             // Another core used these last. Claiming their lines early keeps the misses off the caller's path.
             if (size_ > prefetch_distance) prefetch(objects_[size_ - 1 - prefetch_distance]);
@@ -45,7 +46,7 @@ public:
 
         static void prefetch(const T* object) {
             for (std::size_t offset = 0; offset < std::min(sizeof(T), 2 * cache_line); offset += cache_line) {
-                __builtin_prefetch(reinterpret_cast<const std::byte*>(object) + offset, 1);
+                prefetch_to_write(reinterpret_cast<const std::byte*>(object) + offset);
             }
         }
 

@@ -17,6 +17,15 @@ inline void relax() {
 #endif
 }
 
+/// Starts taking a cache line from the core that has it.
+inline void prefetch_to_write(const void* address) {
+#if defined(__x86_64__)
+    asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(address))); // the builtin needs -mprfchw for this
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /// Spins at first, then gives the core away in case the thread it waits for needs it.
 class Backoff {
 public:
