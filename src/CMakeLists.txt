@@ -15,6 +15,7 @@ target_include_directories(yoke
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/backends)
 target_link_libraries(yoke PUBLIC Threads::Threads PRIVATE fmt::fmt)
-# Calls within the library go straight to their targets.
+# A task passes through many small functions in many files, and calls between them should cost nothing.
+set_target_properties(yoke PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 target_compile_options(yoke PRIVATE -fno-semantic-interposition)
 target_link_options(yoke PRIVATE LINKER:-Bsymbolic-functions)

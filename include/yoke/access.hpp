@@ -53,31 +53,43 @@ private:
 };
 
 namespace detail {
-template <Mode M>
-struct AccessMaker {
-    template <Layout L>
-    Access<L, M> operator()(const Data<L>& handle) const {
-        return {&handle};
-    }
+template <Mode M, Layout L>
+Access<L, M> access(const Data<L>& handle) {
+    return {&handle};
+}
 
-    template <class Handles, class H = typename Handles::value_type>
-        requires std::derived_from<H, Handle>
-    AccessList<H, M> operator()(const Handles& handles) const {
-        return {handles};
-    }
-};
+template <Mode M, class Handles, std::derived_from<Handle> H = typename Handles::value_type>
+AccessList<H, M> access(const Handles& handles) {
+    return {handles};
+}
 } // namespace detail
 
-/// The task reads the data, and gets a const view. Each of these takes a handle, or a vector or span of them.
-inline constexpr detail::AccessMaker<Mode::read> read;
+/// A handle, or a vector or span of them.
+template <class T>
+concept Accessible = requires(const T& data) { detail::access<Mode::read>(data); };
+
+/// The task reads the data, and gets a const view.
+auto read(const Accessible auto& data) {
+    return detail::access<Mode::read>(data);
+}
 /// The task overwrites all of the data, so its old contents are not fetched.
-inline constexpr detail::AccessMaker<Mode::write> write;
-inline constexpr detail::AccessMaker<Mode::read_write> read_write;
+auto write(const Accessible auto& data) {
+    return detail::access<Mode::write>(data);
+}
+auto read_write(const Accessible auto& data) {
+    return detail::access<Mode::read_write>(data);
+}
 /// As `read_write`, but consecutive commuting tasks run in any order, one at a time.
-inline constexpr detail::AccessMaker<Mode::commute> commute;
+auto commute(const Accessible auto& data) {
+    return detail::access<Mode::commute>(data);
+}
 /// The task accumulates into its worker's own copy; see `Runtime::set_reduction`.
-inline constexpr detail::AccessMaker<Mode::reduce> reduce;
+auto reduce(const Accessible auto& data) {
+    return detail::access<Mode::reduce>(data);
+}
 /// The task gets temporary memory of the data's shape, with undefined contents. The data itself is untouched.
-inline constexpr detail::AccessMaker<Mode::scratch> scratch;
+auto scratch(const Accessible auto& data) {
+    return detail::access<Mode::scratch>(data);
+}
 
 } // namespace yoke

@@ -43,6 +43,14 @@ struct ReductionMethods {
     std::function<void(const std::function<void(Submission&)>& use)> combiner;
 };
 
+/// The engine compares sizes; only the layouts know that 2 by 3 is not 3 by 2.
+template <class From, class To>
+bool have_one_shape(const From& from, const To& to) {
+    if constexpr (requires { from.rows == to.rows; }) return from.rows == to.rows;
+    if constexpr (requires { from.extents == to.extents; }) return from.extents == to.extents;
+    return true;
+}
+
 template <class T>
 inline constexpr bool is_view = false;
 template <class T, std::size_t Extent>
@@ -232,6 +240,8 @@ public:
     /// Submits a copy between data of one shape, on whichever worker is closest.
     template <Layout From, Layout To>
     void copy(const Data<From>& from, const Data<To>& to) {
+        if (!detail::have_one_shape(from.layout(), to.layout()))
+            throw UsageError{"cannot copy between data of different shapes"};
         copy_erased(from, to);
     }
     /// Discards the contents without writing them back. They must be written again before they are read.

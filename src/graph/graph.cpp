@@ -156,6 +156,16 @@ void Graph::unblock(Task& task) {
     }
 }
 
+void Graph::prefetch_successors(Task& task) {
+    const TaskRef ref = TaskRef::to(task);
+    lock_successors(ref);
+    for (const Task* successor : std::span{task.successors}.first(std::min(task.successor_count, inline_successors))) {
+        successor->prefetch();
+        prefetch_to_write(&successor->cost);
+    }
+    unlock_successors(ref);
+}
+
 void Graph::release(Task& task) {
     const std::uint64_t stamp = TaskRef::to(task).stamp;
     for (Backoff backoff;; backoff()) {

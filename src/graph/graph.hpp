@@ -43,6 +43,8 @@ public:
     void seal(Task& task);
     void unblock(Task& task);
 
+    /// Starts fetching what releasing the task and placing its successors will touch.
+    static void prefetch_successors(Task& task);
     void release(Task& task);
     static void destroy_closure(Task& task);
     void recycle(Task& task);

@@ -73,7 +73,7 @@ struct alignas(cache_line) Task {
 
     void prefetch() const {
         prefetch_to_write(&stamp);
-        __builtin_prefetch(&type);
+        prefetch_to_write(&type);
     }
 
     RareOptions& rare_options() {

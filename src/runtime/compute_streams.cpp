@@ -38,12 +38,19 @@ void ComputeStreams::add(Operation& kernel) {
     changed_ = true;
 }
 
-std::optional<std::size_t> ComputeStreams::free_stream(const Operation& kernel) const {
-    const bool is_urgent = std::ranges::any_of(streams_, [&](const Stream& stream) {
-        return !stream.is_free() && stream.flights.back().kernel().priority < kernel.priority;
-    });
-    for (std::size_t step = 0; step < (is_urgent ? stream_count : ordinary_streams); ++step) {
-        const std::size_t index = is_urgent ? stream_count - 1 - step : step;
+/// A free urgent stream, if the kernel outranks the work in all the busy ordinary ones.
+std::optional<std::size_t> ComputeStreams::urgent_stream(const Operation& kernel) const {
+    bool overtakes = false;
+    for (const Stream& stream : std::span{streams_}.first(ordinary_streams)) {
+        if (stream.is_free()) continue;
+        if (stream.flights.back().kernel().priority >= kernel.priority) return std::nullopt;
+        overtakes = true;
+    }
+    return overtakes ? free_stream(ordinary_streams, stream_count) : std::nullopt;
+}
+
+std::optional<std::size_t> ComputeStreams::free_stream(std::size_t first, std::size_t last) const {
+    for (std::size_t index = first; index < last; ++index) {
         if (streams_[index].is_free()) return index;
     }
     return std::nullopt;
@@ -64,8 +71,11 @@ ComputeStreams::Placement ComputeStreams::place(const Operation& kernel) const {
         if (clear == streams_.end()) return {std::nullopt, true};
         return {static_cast<std::size_t>(clear - streams_.begin())};
     }
+    if (const auto urgent =
+            followed <= 1 && (followed == 0 || first < ordinary_streams) ? urgent_stream(kernel) : std::nullopt)
+        return {urgent};
     if (followed == 0) {
-        const auto index = free_stream(kernel);
+        const auto index = free_stream(0, ordinary_streams);
         return {index, !index};
     }
     const Stream& stream = streams_[first];
@@ -97,7 +107,7 @@ bool ComputeStreams::issue(std::vector<Operation*>& ready) {
     if (waiting_.empty() && !deferred_.empty() && std::ranges::count_if(spare, &Stream::is_free) > 1) {
         Operation& kernel = *deferred_.front();
         deferred_.erase(deferred_.begin());
-        launch(kernel, free_stream(kernel).value(), ready);
+        launch(kernel, free_stream(0, ordinary_streams).value(), ready);
         issued = changed_ = true;
     }
     for (Stream& stream : streams_) mark(stream);

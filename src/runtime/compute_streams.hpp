@@ -57,7 +57,8 @@ private:
     };
 
     [[nodiscard]] Placement place(const Operation& kernel) const;
-    [[nodiscard]] std::optional<std::size_t> free_stream(const Operation& kernel) const;
+    [[nodiscard]] std::optional<std::size_t> urgent_stream(const Operation& kernel) const;
+    [[nodiscard]] std::optional<std::size_t> free_stream(std::size_t first, std::size_t last) const;
     void launch(Operation& kernel, std::size_t index, std::vector<Operation*>& ready);
     void wait_for_predecessors(const Operation& kernel, Stream& stream);
     void mark(Stream& stream, std::unique_ptr<Event> start = nullptr);

@@ -104,6 +104,7 @@ Task* DeviceWorker::next_task() {
 }
 
 bool DeviceWorker::admit(Thread& thread, Task& task) {
+    Graph::prefetch_successors(task);
     MachineView::Plan plan;
     if (task.role == Role::body) {
         try {

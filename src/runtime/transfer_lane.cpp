@@ -9,10 +9,10 @@ TransferLane::TransferLane(Engine& engine, const WorkerInfo& worker, Staging& st
       queue_{engine.hardware.device(worker).make_queue(QueueUse::transfer)},
       events_{engine.hardware.device(worker), false} {}
 
-/// The next copy is always queued behind the current one, so that the bus does not wait for the host.
+/// About a millisecond of copies is queued, so that the bus does not wait for a thread that is busy launching.
 bool TransferLane::has_room() const {
     constexpr std::size_t max_copies = 64;
-    constexpr std::size_t max_bytes = std::size_t{16} << 20;
+    constexpr std::size_t max_bytes = std::size_t{64} << 20;
     return in_flight_.size() < 2 || (in_flight_.size() < max_copies && bytes_in_flight_ < max_bytes);
 }
 

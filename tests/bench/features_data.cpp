@@ -129,9 +129,10 @@ void add_data_features(Suite& suite, Load load) {
     add("parent and children", parent_and_children);
     add("halo", halos);
     add("operand list", operand_list);
-    add("shared read", with_operand(zeros, yoke::read));
-    add("scratch", with_operand(zeros, yoke::scratch));
-    add("token", with_operand([](yoke::Runtime& rt) { return rt.token(); }, yoke::read));
+    add("shared read", with_operand(zeros, [](const auto& data) { return yoke::read(data); }));
+    add("scratch", with_operand(zeros, [](const auto& data) { return yoke::scratch(data); }));
+    add("token",
+        with_operand([](yoke::Runtime& rt) { return rt.token(); }, [](const auto& data) { return yoke::read(data); }));
     add("temporary, 2 tasks", temporary({}));
     add("pinned temporary", temporary(yoke::Placement::pinned()));
     add("interleaved temporary", temporary(yoke::Placement::interleaved()));
