@@ -1,115 +1,146 @@
-// The rows of B are independent, so a thread block takes a strip of them and keeps it in registers: each warp holds
-// one panel of columns, and each lane two rows. In step k, warp k solves for its panel and shares the result, which
-// the warps to its right then eliminate from theirs.
+// The rows of B are independent, so a thread block takes a strip of them. Each warp keeps one panel of the strip's
+// columns in registers, eliminates from it each panel to its left as that is solved, and then solves its own.
 
 #include "cuda_trsm.hpp"
 
 namespace yoke::linalg {
 namespace {
 
-constexpr int lanes = 32;
+constexpr int lanes = 32; // also the rows in a strip
 constexpr int panel = 16;
-constexpr int rows_per_lane = 2;
-constexpr int strip = lanes * rows_per_lane;
 constexpr int max_warps = max_trsm_width / panel;
-/// A lane's share of one panel-by-panel block of L.
-constexpr int share = panel * panel / lanes;
 
-template <class T>
-using Block = T[panel][panel]; // by column
-template <class T>
-using Panel = T[panel][rows_per_lane];
+// Tensor cores multiply an 8 by 4 matrix with a 4 by 8 one. Lane 4g + m holds A(g, m), B(m, g), C(g, 2m) and C(g,
+// 2m+1).
+constexpr int tile = 8;
+constexpr int depth = 4;
 
-/// Reads the lane's share of the block of L at (`warp`, `step`). Beyond its edge, L continues as the identity.
+/// C += A B.
 template <class T>
-__device__ void fetch(DeviceMatrix<const T> l, int warp, int step, int lane, T (&entries)[share]) {
+__device__ void multiply_add(T a, T b, T (&c)[2]) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (sizeof(T) == sizeof(double)) {
+        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+            : "+d"(c[0]), "+d"(c[1])
+            : "d"(a), "d"(b));
+        return;
+    }
+#endif
+    const int member = threadIdx.x % depth;
 #pragma unroll
-    for (int i = 0; i < share; ++i) {
-        const int row = warp * panel + lane % panel;
-        const int col = step * panel + (i * lanes + lane) / panel;
-        entries[i] = row < l.rows() && col <= row ? l(row, col) : T(row == col);
+    for (int k = 0; k < depth; ++k) {
+        const T left = __shfl_sync(~0U, a, k, depth);
+        c[0] += left * __shfl_sync(~0U, b, 2 * member * depth + k);
+        c[1] += left * __shfl_sync(~0U, b, (2 * member + 1) * depth + k);
     }
 }
 
-template <class T>
-__device__ void substitute(const Block<T>& diagonal, int lane, Panel<T>& x) {
-    const T reciprocal = 1 / diagonal[lane % panel][lane % panel];
-#pragma unroll
-    for (int col = 0; col < panel; ++col) {
-        const T scale = __shfl_sync(~0U, reciprocal, col);
-#pragma unroll
-        for (int r = 0; r < rows_per_lane; ++r) {
-            x[col][r] *= scale;
-#pragma unroll
-            for (int later = col + 1; later < panel; ++later) x[later][r] -= x[col][r] * diagonal[col][later];
-        }
-    }
+/// Unlike __syncthreads, it lets warps arrive from different places. Those that have exited no longer count.
+__device__ void barrier() {
+    asm volatile("barrier.sync 0;" ::: "memory");
 }
 
 template <class T>
-__device__ void eliminate(const Block<T>& block, const T (&solved)[panel][strip], int lane, Panel<T>& x) {
-#pragma unroll 4
-    for (int k = 0; k < panel; ++k) {
-#pragma unroll
-        for (int r = 0; r < rows_per_lane; ++r) {
-            const T known = solved[k][r * lanes + lane];
-#pragma unroll
-            for (int col = 0; col < panel; ++col) x[col][r] -= known * block[k][col];
-        }
-    }
-}
-
-/// Calls `visit(col, r, element)` for each element of B that the thread holds.
-template <class T, class Visit>
-__device__ void for_each_held(DeviceMatrix<T> b, int warp, int lane, Visit visit) {
-#pragma unroll
-    for (int col = 0; col < panel; ++col) {
-#pragma unroll
-        for (int r = 0; r < rows_per_lane; ++r) {
-            const std::size_t row = std::size_t{blockIdx.x} * strip + r * lanes + lane;
-            if (row < b.rows() && warp * panel + col < b.cols()) visit(col, r, b(row, warp * panel + col));
-        }
-    }
-}
-
+using Diagonal = T[panel][panel]; // by column
 template <class T>
-__global__ void __launch_bounds__(max_warps* lanes) solve(DeviceMatrix<const T> l, DeviceMatrix<T> b) {
-    __shared__ __align__(16) Block<T> blocks[max_warps];
-    __shared__ T solved[2][panel][strip]; // two, so that one barrier a step is enough
-    const int lane = threadIdx.x;
-    const int warp = threadIdx.y;
+using SharedPanel = T[panel][lanes + depth]; // by column, padded against bank conflicts
 
-    Panel<T> x{};
-    for_each_held(b, warp, lane, [&](int col, int r, T& element) { x[col][r] = element; });
-    T entries[share];
-    fetch(l, warp, 0, lane, entries);
+/// One warp's panel, in the layout of C.
+template <class T>
+struct Panel {
+    T tiles[lanes / tile][panel / tile][2];
 
-    for (int step = 0; step < blockDim.y; ++step) {
-        if (step <= warp) {
+    /// Calls `visit(row, col, element)` for each of the lane's elements.
+    template <class Visit>
+    __device__ void for_each(Visit visit) {
 #pragma unroll
-            for (int i = 0; i < share; ++i) blocks[warp][(i * lanes + lane) / panel][lane % panel] = entries[i];
-            __syncwarp();
+        for (int i = 0; i < panel; ++i) {
+            const int down = i / 4;
+            const int across = i / 2 % 2;
+            visit(down * tile + threadIdx.x / depth, across * tile + threadIdx.x % depth * 2 + i % 2,
+                  tiles[down][across][i % 2]);
         }
-        if (step < warp) fetch(l, warp, step + 1, lane, entries); // a step early, to hide the latency
-        if (step == warp) {
-            substitute(blocks[warp], lane, x);
+    }
+
+    /// Waits for the panel numbered `step`, and subtracts its product with the block of L that joins the two.
+    __device__ void eliminate(DeviceMatrix<const T> l, int step, const SharedPanel<T>& solved) {
+        const int group = threadIdx.x / depth;
+        const int member = threadIdx.x % depth;
+        T factors[panel / depth][panel / tile]; // fetched first, so that the wait hides the latency
 #pragma unroll
-            for (int i = 0; i < panel * rows_per_lane; ++i) {
-                solved[step % 2][i % panel][i / panel * lanes + lane] = x[i % panel][i / panel];
+        for (int i = 0; i < panel / depth * 2; ++i) {
+            const int row = threadIdx.y * panel + i % 2 * tile + group;
+            factors[i / 2][i % 2] = row < l.rows() ? -l(row, step * panel + i / 2 * depth + member) : 0;
+        }
+        barrier();
+#pragma unroll
+        for (int k = 0; k < panel / depth; ++k) {
+#pragma unroll
+            for (int down = 0; down < lanes / tile; ++down) {
+                const T known = solved[k * depth + member][down * tile + group];
+                multiply_add(known, factors[k][0], tiles[down][0]);
+                multiply_add(known, factors[k][1], tiles[down][1]);
             }
         }
-        __syncthreads();
-        if (step < warp) eliminate(blocks[warp], solved[step % 2], lane, x);
-        __syncwarp();
     }
-    for_each_held(b, warp, lane, [&](int col, int r, T& element) { element = x[col][r]; });
+};
+
+/// Reads the warp's diagonal block, with reciprocals on its diagonal. Beyond its edge, L continues as the identity.
+template <class T>
+__device__ void fetch(DeviceMatrix<const T> l, Diagonal<T>& diagonal) {
+    const int first = threadIdx.y * panel;
+    const int row = threadIdx.x % panel;
+#pragma unroll
+    for (int col = threadIdx.x / panel; col < panel; col += lanes / panel) {
+        diagonal[col][row] = first + row < l.rows() && col <= row ? l(first + row, first + col) : T(row == col);
+    }
+    __syncwarp();
+    if (threadIdx.x < panel) diagonal[row][row] = 1 / diagonal[row][row];
+}
+
+/// Solves in place, a row to a lane.
+template <class T>
+__device__ void substitute(const volatile Diagonal<T>& diagonal, SharedPanel<T>& shared) {
+    T x[panel];
+#pragma unroll
+    for (int col = 0; col < panel; ++col) x[col] = shared[col][threadIdx.x];
+#pragma unroll
+    for (int col = 0; col < panel; ++col) {
+        shared[col][threadIdx.x] = x[col] *= diagonal[col][col];
+#pragma unroll
+        for (int later = col + 1; later < panel; ++later) x[later] -= x[col] * diagonal[col][later];
+    }
+}
+
+template <class T>
+__global__ void __launch_bounds__(max_warps* lanes, 2) solve(DeviceMatrix<const T> l, DeviceMatrix<T> b) {
+    __shared__ Diagonal<T> diagonals[max_warps];
+    __shared__ SharedPanel<T> solved[2]; // two, so that one barrier a step is enough
+    const int warp = threadIdx.y;
+    const std::size_t top = std::size_t{blockIdx.x} * lanes;
+    const int rows = static_cast<int>(min(b.rows() - top, std::size_t{lanes}));
+    const int cols = min(static_cast<int>(b.cols()) - warp * panel, panel);
+    const DeviceMatrix<T> own = b.block(top, warp * panel, rows, cols);
+
+    Panel<T> x;
+    x.for_each([&](int row, int col, T& element) { element = row < rows && col < cols ? own(row, col) : 0; });
+    fetch(l, diagonals[warp]);
+    for (int step = 0; step < warp; ++step) x.eliminate(l, step, solved[step % 2]);
+
+    SharedPanel<T>& result = solved[warp % 2];
+    x.for_each([&](int row, int col, T& element) { result[col][row] = element; });
+    __syncwarp();
+    substitute<T>(diagonals[warp], result);
+    barrier();
+    // The next barrier waits for this warp to exit, so `result` is not reused before that.
+    for (int col = 0; col < cols && threadIdx.x < rows; ++col) own(threadIdx.x, col) = result[col][threadIdx.x];
 }
 
 } // namespace
 
 template <Number T>
 void launch_trsm(cudaStream_t stream, DeviceMatrix<const T> l, DeviceMatrix<T> b) {
-    const auto strips = static_cast<unsigned>((b.rows() + strip - 1) / strip);
+    const auto strips = static_cast<unsigned>((b.rows() + lanes - 1) / lanes);
     const auto warps = static_cast<unsigned>((b.cols() + panel - 1) / panel);
     solve<T><<<strips, dim3{lanes, warps}, 0, stream>>>(l, b);
 }
