@@ -23,12 +23,25 @@ double bytes_per_pending_task(yoke::Config config, const Shape& shape, std::size
     return bytes;
 }
 
-/// Includes the caller's copy of the handle.
+/// The most that a scalar, a vector or a matrix takes, with the caller's copy of the handle.
 double bytes_per_handle(const yoke::Config& config, std::size_t count) {
-    Cells cells(count);
+    constexpr std::size_t kinds = 3;
+    constexpr std::size_t elements = 6;
+    std::vector<double> memory(kinds * count * elements);
     yoke::Runtime rt{config};
-    Scalars handles;
-    return bytes_each(count, [&] { handles = borrow_each(rt, cells); });
+    std::vector<yoke::Handle> handles; // all stay alive, or one kind would reuse the memory of another
+    handles.reserve(kinds * count);
+    const auto measure = [&](const auto& borrow) {
+        return bytes_each(count, [&] {
+            for (std::size_t i = 0; i < count; ++i) handles.push_back(borrow(&memory[handles.size() * elements]));
+        });
+    };
+    return std::max({measure([&](double* at) { return rt.borrow(*at); }), measure([&](double* at) {
+                         return rt.borrow(std::span{at, elements});
+                     }),
+                     measure([&](double* at) {
+                         return rt.borrow(yoke::MatrixView<double>{at, 2, 2, 3});
+                     })});
 }
 
 /// Until the first task has run.

@@ -6,6 +6,8 @@
 
 #include "shapes.hpp"
 
+#include <yoke/views.hpp>
+
 namespace bench {
 
 namespace openmp {
@@ -26,6 +28,9 @@ struct Kernels {
     void (*relax)(void* stream, double* cell, const double* left, const double* right);
 };
 
+/// The tiles of a lower triangle in pinned memory, by row and then by column.
+using Triangle = std::vector<std::vector<yoke::MatrixView<double>>>;
+
 namespace starpu {
 inline constexpr bool installed = BENCH_HAS_STARPU;
 inline constexpr bool has_cuda = BENCH_HAS_STARPU_CUDA;
@@ -33,6 +38,8 @@ Contender contender(std::size_t cores);
 /// Its default settings, on CPUs.
 Contender untuned(std::size_t cores);
 Contender on_gpu();
+/// On one GPU, with its memory capped unless `device_mebibytes` is 0.
+Contender tuned_for_cholesky(std::size_t device_mebibytes);
 
 double task_cost(const Shape& shape, Load load);
 double commute_cost(const Shape& shape, Load load);
@@ -40,6 +47,8 @@ double reduce_cost(const Shape& shape, Load load);
 /// Each cell is a child of one vector.
 double partitioned_cost(const Shape& shape, Load load);
 double gpu_task_cost(const Shape& shape, Load load, Kernels kernels);
+/// Returns a function that factors a matrix in place and returns the seconds taken. StarPU runs while that lives.
+std::function<double(const Triangle&)> start_gpu_cholesky(std::size_t largest_tile);
 
 double bytes_per_pending_task(const Shape& shape, std::size_t tasks);
 double bytes_per_handle(std::size_t handles);

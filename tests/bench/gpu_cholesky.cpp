@@ -1,0 +1,168 @@
+// Double-precision Cholesky on one GPU, from pinned tiles on the host to the factor in the same tiles.
+
+#include "cholesky_problem.hpp"
+#include "peers.hpp"
+
+#include <yoke/cuda.hpp>
+#include <yoke/linalg.hpp>
+
+#include <cuda_runtime.h>
+#include <fmt/format.h>
+
+using namespace bench;
+
+namespace {
+
+using Problem = example::CholeskyProblem<double>;
+
+void check_cuda(cudaError_t status) {
+    check(status == cudaSuccess, cudaGetErrorString(status));
+}
+
+/// Every contender has a Yoke runtime pin, fill and check its tiles. Its workers sleep while a peer is timed.
+struct Host {
+    explicit Host(std::size_t device_mebibytes) : rt{config(device_mebibytes)} {
+        const auto is_gpu = [](const yoke::WorkerInfo& worker) { return worker.runs == yoke::cuda::kind; };
+        check(std::ranges::any_of(rt.workers(), is_gpu), "there is no GPU");
+    }
+
+    static yoke::Config config(std::size_t device_mebibytes) {
+        auto config = yoke::Config::from_environment();
+        config.cuda_devices = 1;
+        if (device_mebibytes > 0) config.device_memory = device_mebibytes << 20;
+        return config;
+    }
+
+    yoke::Runtime rt;
+};
+
+/// Returns what `use` makes of the tiles' memory, which Yoke leaves alone meanwhile.
+double with_memory(yoke::Runtime& rt, const Problem& problem, const std::function<double(const Triangle&)>& use) {
+    const auto& tiles = problem.tiles();
+    std::vector<yoke::Guard<yoke::MatrixLayout<double>, yoke::Mode::read_write>> guards;
+    Triangle triangle(tiles.tile_rows());
+    for (std::size_t i = 0; i < tiles.tile_rows(); ++i) {
+        for (std::size_t j = 0; j <= i; ++j) {
+            guards.push_back(rt.acquire(yoke::read_write(tiles(i, j))));
+            triangle[i].push_back(*guards.back());
+        }
+    }
+    return use(triangle);
+}
+
+void refill(yoke::Runtime& rt, Problem& problem) {
+    problem.fill();
+    rt.wait();
+}
+
+/// The least of the times that `factor` returns. Each run that could be the best has its residual checked.
+double best_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions,
+                    const std::function<double(const Problem&)>& factor) {
+    example::require_memory(Problem::bytes(n, tile));
+    {
+        // Loads every kernel, and gives cost models their first samples.
+        Problem small{rt, std::min(n, 4 * tile), tile};
+        for (int round = 0; round < 2; ++round) {
+            refill(rt, small);
+            factor(small);
+        }
+    }
+    Problem problem{rt, n, tile};
+    double best = std::numeric_limits<double>::infinity();
+    for (std::size_t i = 0; i < repetitions; ++i) {
+        refill(rt, problem);
+        const double seconds = factor(problem);
+        if (seconds >= best) continue;
+        check(problem.residual() <= problem.tolerance(), "the residual is too large");
+        best = seconds;
+    }
+    return best;
+}
+
+double yoke_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions) {
+    return best_seconds(rt, n, tile, repetitions, [&](const Problem& problem) {
+        return seconds_of([&] {
+            yoke::linalg::cholesky(rt, problem.tiles());
+            rt.wait();
+        });
+    });
+}
+
+/// Each tile goes up on one stream and, once there, comes down on another.
+double round_trip_seconds(const Triangle& triangle, double* on_device) {
+    cudaStream_t up = nullptr;
+    cudaStream_t down = nullptr;
+    cudaEvent_t arrived = nullptr;
+    check_cuda(cudaStreamCreateWithFlags(&up, cudaStreamNonBlocking));
+    check_cuda(cudaStreamCreateWithFlags(&down, cudaStreamNonBlocking));
+    check_cuda(cudaEventCreateWithFlags(&arrived, cudaEventDisableTiming));
+    const double seconds = seconds_of([&] {
+        for (const auto& row : triangle) {
+            for (const yoke::MatrixView<double> tile : row) {
+                const std::size_t count = tile.rows() * tile.cols();
+                check_cuda(cudaMemcpyAsync(on_device, tile.data(), count * sizeof(double), cudaMemcpyDefault, up));
+                check_cuda(cudaEventRecord(arrived, up));
+                check_cuda(cudaStreamWaitEvent(down, arrived));
+                check_cuda(cudaMemcpyAsync(tile.data(), on_device, count * sizeof(double), cudaMemcpyDefault, down));
+                on_device += count;
+            }
+        }
+        check_cuda(cudaStreamSynchronize(down));
+    });
+    check_cuda(cudaEventDestroy(arrived));
+    check_cuda(cudaStreamDestroy(down));
+    check_cuda(cudaStreamDestroy(up));
+    return seconds;
+}
+
+double bus_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions) {
+    example::require_memory(Problem::bytes(n, tile));
+    Problem problem{rt, n, tile};
+    double* address = nullptr;
+    check_cuda(cudaMalloc(&address, static_cast<std::size_t>(Problem::bytes(n, tile))));
+    const std::unique_ptr<double, decltype(&cudaFree)> on_device{address, cudaFree};
+    return best_of(repetitions, [&] {
+        refill(rt, problem);
+        return with_memory(rt, problem, [&](const Triangle& tiles) { return round_trip_seconds(tiles, address); });
+    });
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    std::vector<std::size_t> sizes{8192, 16384, 32768};
+    std::size_t tile = 0;
+    std::vector<std::size_t> starpu_tiles{1024, 2048};
+    std::size_t device_mebibytes = 0;
+    Suite suite{"Double-precision Cholesky on one GPU, from pinned host memory and back"};
+    suite.option("--size", sizes, "Rows of the matrix");
+    suite.option("--tile", tile, "The tile size for Yoke and the bus, in place of the one that Yoke chooses");
+    suite.option("--starpu-tile", starpu_tiles, "Tile sizes for StarPU, of which the best counts");
+    suite.option("--device-memory", device_mebibytes, "MiB of the GPU's memory that each runtime may fill with tiles");
+    suite.parse(argc, argv);
+
+    for (const std::size_t n : sizes) {
+        const Row row{fmt::format("n = {}", n), {"ms"}};
+        const auto in_yoke_tiles = [&, n](auto seconds) {
+            Host host{device_mebibytes};
+            return 1e3 *
+                   seconds(host.rt, n, tile > 0 ? tile : yoke::linalg::tile_size(host.rt, n), suite.repetitions());
+        };
+        suite.add(row, {"Yoke"}, [=] { return in_yoke_tiles(yoke_seconds); });
+        if constexpr (starpu::has_cuda) {
+            // The tile sizes share a process, as starting CUDA and its libraries takes longer than the runs.
+            suite.add(row, starpu::tuned_for_cholesky(device_mebibytes), [&, n] {
+                Host host{device_mebibytes};
+                const auto factor = starpu::start_gpu_cholesky(std::ranges::max(starpu_tiles));
+                const auto timed = [&](const Problem& problem) { return with_memory(host.rt, problem, factor); };
+                double best = std::numeric_limits<double>::infinity();
+                for (const std::size_t width : starpu_tiles) {
+                    best = std::min(best, best_seconds(host.rt, n, width, suite.repetitions(), timed));
+                }
+                return 1e3 * best;
+            });
+        }
+        suite.add(row, {"bus only"}, [=] { return in_yoke_tiles(bus_seconds); });
+    }
+    return suite.run();
+}
