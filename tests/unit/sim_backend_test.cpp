@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <thread>
 #include <utility>
 
 namespace yoke::sim {
@@ -31,7 +32,7 @@ struct Rig {
 
     void finish() const {
         queue->record(*event);
-        event->wait();
+        while (!event->reached()) std::this_thread::yield();
     }
     void copy(Direction direction, std::byte* to, const std::byte* from, std::size_t bytes = block) const {
         queue->copy({direction, to, from, bytes, 1, bytes, bytes});
