@@ -13,6 +13,10 @@ TEST_P(Cholesky, FindsTheKnownFactor) {
     expect_factorizations<double>(rt);
 }
 
+TEST_P(Cholesky, IsStableWhenIllConditioned) {
+    expect_stability(rt);
+}
+
 TEST_P(Cholesky, NamesTheFailingColumn) {
     expect_failing_columns<float>(rt);
     expect_failing_columns<double>(rt);

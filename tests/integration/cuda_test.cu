@@ -228,6 +228,11 @@ TEST_F(Gpu, CholeskyFindsTheKnownFactor) {
     }
 }
 
+TEST_F(Gpu, CholeskyIsStableWhenIllConditioned) {
+    Runtime rt{with_gpus(0)};
+    expect_stability(rt);
+}
+
 TEST_F(Gpu, CholeskyNamesTheFailingColumn) {
     Runtime rt{with_gpus(0)};
     expect_failing_columns<float>(rt);

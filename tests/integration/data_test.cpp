@@ -3,6 +3,7 @@
 #include "support/helpers.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <complex>
 
@@ -191,6 +192,9 @@ TEST_P(DataAnywhere, CopyNeedsOneShape) {
     rt.submit(fill, 1, write(three));
     EXPECT_THROW(rt.copy(three, rt.vector<int>(4)), UsageError);
     EXPECT_THROW(rt.copy(rt.vector<int>(3), three), UsageError);
+    const auto wide = rt.matrix<int>(2, 3);
+    rt.submit(nothing, write(wide));
+    EXPECT_TRUE(throws<UsageError>([&] { rt.copy(wide, rt.matrix<int>(3, 2)); }, {"shape"}));
     const auto other = rt.vector<int>(3);
     rt.copy(three, other);
     rt.submit(fill, 2, write(three));
@@ -292,3 +296,12 @@ static_assert(!Element<std::string>);
 
 } // namespace
 } // namespace yoke::test
+
+// Outside the namespace, where lookup also finds the read and write of <unistd.h>.
+TEST(Data, AccessModesOverloadThePosixFunctions) {
+    using namespace yoke;
+    Runtime rt{test::machine(1)};
+    const auto x = rt.scalar<int>();
+    rt.submit(test::set, 1, write(x));
+    EXPECT_EQ(*rt.acquire(read(x)), 1);
+}

@@ -88,6 +88,18 @@ TEST_F(Coherence, WriteThroughFollowsEachWrite) {
     EXPECT_EQ(rt.statistics().downloads, 3U);
 }
 
+TEST_F(Coherence, WriteThroughCopiesAHandleWrittenTwiceInOneTaskOnce) {
+    const auto fill_both = [](std::span<int> first, std::span<int> second) {
+        fill(2, first);
+        add_to_all(1, second);
+    };
+    rt.write_through(v);
+    rt.submit(fill_both, write(v), write(v), on_device(rt));
+    rt.wait();
+    EXPECT_EQ(memory, std::vector(count, 3));
+    EXPECT_EQ(rt.statistics().downloads, 1U);
+}
+
 TEST_F(Coherence, InvalidatedDataIsNotWrittenBack) {
     const auto owned = rt.vector<int>(count);
     rt.submit(fill, 2, write(owned), on_device(rt));
@@ -95,6 +107,28 @@ TEST_F(Coherence, InvalidatedDataIsNotWrittenBack) {
     rt.wont_use(owned);
     rt.wait();
     EXPECT_EQ(rt.statistics().downloads, 0U);
+}
+
+TEST(Devices, HostTasksThatWaitForOneHoldNoScratchCopy) {
+    constexpr std::size_t cpus = 2;
+    Gate gate;
+    Runtime rt{machine(cpus, 1)};
+    const auto x = rt.scalar<int>();
+    const auto big = rt.vector<int>(64 * kib);
+    const std::size_t before = rt.statistics().allocated_bytes[host_node];
+    std::atomic<std::size_t> most = 0;
+    const auto watch = [&](const int& /*x*/, std::span<int> /*big*/) {
+        const std::size_t now = rt.statistics().allocated_bytes[host_node];
+        for (std::size_t seen = most; seen < now && !most.compare_exchange_weak(seen, now);) {
+        }
+    };
+    rt.submit([&](int& /*x*/) { gate.wait(); }, write(x), on_device(rt));
+    for (int i = 0; i < 1000; ++i) rt.submit(watch, read(x), scratch(big), on_host);
+    std::this_thread::sleep_for(std::chrono::milliseconds{20}); // time for the workers to take them all up
+    gate.open();
+    rt.wait();
+    EXPECT_GT(most, before);
+    EXPECT_LE(most, before + cpus * big.size() * sizeof(int));
 }
 
 TEST(Devices, CopyToEachOtherDirectlyIfTheyCan) {

@@ -155,6 +155,20 @@ TEST_P(Failure, AnArgumentThatCannotBeCopiedSubmitsNothing) {
     EXPECT_EQ(value_of(rt, x), 1);
 }
 
+TEST_P(Failure, DropsAnAcquireCallbackThatHoldsTheLastBorrowingHandle) {
+    int value = 0;
+    bool called = false;
+    const Tag start = rt.tag();
+    {
+        const auto x = rt.borrow(value);
+        rt.submit(fail, read_write(x), After{start});
+        rt.acquire_async(read(x), [x, &called](auto /*guard*/) { called = true; });
+    }
+    start.signal();
+    EXPECT_THROW(rt.wait(), Boom);
+    EXPECT_FALSE(called);
+}
+
 TEST(Shutdown, PrintsOnlyTheFailuresThatNobodyCollected) {
     const StderrCapture errors;
     {

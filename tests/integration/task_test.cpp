@@ -265,6 +265,21 @@ TEST(Teams, AThrowingMemberReleasesTheBarrier) {
     EXPECT_EQ(rt.async([](Team team) { return team.size(); }, Cores{3}).get(), 3U);
 }
 
+TEST(Teams, TheBodyRunsOnTheWorkerThatWasAskedFor) {
+    Runtime rt{machine(3)};
+    const auto where = [&](Team /*team*/) { return rt.current_worker().value_or(99); };
+    for (WorkerId turn = 0; turn < 30; ++turn) {
+        const WorkerId worker = turn % 3;
+        EXPECT_EQ(rt.async(where, Cores{2}, OnWorker{worker}).get(), worker);
+
+        const Bundle bundle = rt.bundle();
+        rt.submit(nothing, InBundle{bundle}, OnWorker{worker});
+        auto member = rt.async(where, Cores{2}, InBundle{bundle});
+        bundle.close();
+        EXPECT_EQ(member.get(), worker);
+    }
+}
+
 TEST(Bundles, MembersWaitForTheCloseAndShareAWorker) {
     Runtime rt{machine(3, 1)};
     const auto where = [&] { return rt.current_worker().value_or(99); };

@@ -119,6 +119,18 @@ TEST_P(Waiting, BehindThisThreadsGuardIsAnError) {
     EXPECT_EQ(value_of(rt, y), 5);
 }
 
+TEST_P(Waiting, BehindAGuardFromTryAcquireIsAnError) {
+    int value = 0;
+    const auto x = rt.borrow(value);
+    auto guard = rt.try_acquire(read_write(x));
+    ASSERT_TRUE(guard);
+    rt.submit(add, 1, read_write(x));
+    EXPECT_THROW(rt.wait(), DeadlockError);
+    guard.reset();
+    rt.wait();
+    EXPECT_EQ(value, 1);
+}
+
 TEST_P(Waiting, BehindAnotherThreadsGuardIsFine) {
     const auto x = rt.scalar<int>();
     auto guard = rt.acquire(write(x));
@@ -161,6 +173,57 @@ TEST_P(Waiting, InsideATaskOrCallbackIsAnErrorUnlessSatisfied) {
     EXPECT_TRUE(eventually([&] { return attempts == 3; }));
     later.signal();
     rt.wait();
+}
+
+TEST_P(Waiting, ABorrowingHandleOutlastsAPendingAcquireCallback) {
+    int value = 0;
+    const Tag start = rt.tag();
+    std::jthread starter;
+    {
+        const auto x = rt.borrow(value);
+        rt.submit(set, 1, write(x), After{start});
+        rt.acquire_async(read_write(x), [](auto guard) { *guard += 1; });
+        starter = std::jthread{[&] {
+            std::this_thread::sleep_for(std::chrono::milliseconds{20}); // time for a faulty destructor to return
+            start.signal();
+        }};
+    }
+    EXPECT_EQ(value, 2);
+}
+
+TEST_P(Waiting, AcquireCallbacksThatTryToAcquireDoNotNest) {
+    static thread_local int depth = 0;
+    std::atomic<int> outermost = 0;
+    int other = 0;
+    const auto x = rt.scalar<int>();
+    const auto y = rt.borrow(other);
+    auto guard = rt.acquire(write(x));
+    for (int i = 0; i < 1000; ++i) {
+        rt.acquire_async(read(x), [&](auto /*guard*/) {
+            if (depth++ == 0) ++outermost;
+            EXPECT_TRUE(rt.try_acquire(read(y)));
+            --depth;
+        });
+    }
+    guard.release();
+    rt.wait();
+    EXPECT_EQ(outermost, 1000);
+}
+
+TEST(Nesting, ATaskSeesTheResultInALocalThatItBorrowed) {
+    for (const std::size_t cpus : {1U, 2U}) {
+        Runtime rt{machine(cpus, 1)};
+        const auto body = [&] {
+            int local = 1;
+            {
+                const auto x = rt.borrow(local);
+                rt.submit(add, 2, read_write(x), on_host);
+                rt.submit(add, 4, read_write(x), on_device(rt));
+            }
+            return local;
+        };
+        EXPECT_EQ(rt.async(body, on_host).get(), 7);
+    }
 }
 
 TEST(Stall, IsReportedWithTheTagsName) {

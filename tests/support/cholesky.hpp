@@ -7,6 +7,8 @@
 #include <yoke/linalg.hpp>
 
 #include <cmath>
+#include <numbers>
+#include <random>
 
 namespace yoke::test {
 
@@ -65,6 +67,50 @@ void expect_factorizations(Runtime& rt) {
         rt.wait();
         EXPECT_TRUE(problem.is_factored()) << "size " << n << ", tile " << tile;
     }
+}
+
+/// A Gaussian kernel on a grid, shifted to a condition number near `condition`. Its factor's diagonal blocks are
+/// ill-conditioned too, so a triangular solve that trades stability for speed leaves a large residual.
+template <class T>
+void expect_small_residual(Runtime& rt, double condition) {
+    constexpr std::size_t n = 700;
+    constexpr double width = 20;
+    std::vector<T> by_distance(n);
+    for (std::size_t d = 0; d < n; ++d) {
+        const double entry = std::exp(-std::pow(static_cast<double>(d) / width, 2));
+        by_distance[d] = static_cast<T>(entry < 1e-18 ? 0 : entry); // subnormal numbers would only slow it down
+    }
+    const double norm = width * std::sqrt(std::numbers::pi);
+    by_distance[0] += static_cast<T>(norm / condition);
+
+    std::vector<T> memory(n * n);
+    const MatrixView<T> l{memory.data(), n, n};
+    for (std::size_t col = 0; col < n; ++col) std::copy_n(by_distance.begin(), n - col, &l(col, col));
+    const auto a = rt.borrow(l);
+    linalg::cholesky(rt, a.tiles(300));
+    rt.wait();
+
+    // ‖A x − L Lᵀ x‖ for an x of unit length.
+    std::minstd_rand random;
+    std::vector<double> x(n);
+    for (double& entry : x) entry = (random() % 2 == 0 ? 1 : -1) / std::sqrt(static_cast<double>(n));
+    std::vector<double> difference(n);
+    for (std::size_t col = 0; col < n; ++col) {
+        double half = 0;
+        for (std::size_t row = col; row < n; ++row) half += l(row, col) * x[row];
+        for (std::size_t row = col; row < n; ++row) difference[row] += l(row, col) * half;
+        for (std::size_t row = 0; row < n; ++row) {
+            difference[row] -= by_distance[std::max(row, col) - std::min(row, col)] * x[col];
+        }
+    }
+    const double residual =
+        std::sqrt(std::inner_product(difference.begin(), difference.end(), difference.begin(), 0.0));
+    EXPECT_LE(residual / norm, 16 * static_cast<double>(std::numeric_limits<T>::epsilon()));
+}
+
+inline void expect_stability(Runtime& rt) {
+    expect_small_residual<float>(rt, 1e4);
+    expect_small_residual<double>(rt, 1e10);
 }
 
 template <class T>
