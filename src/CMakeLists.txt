@@ -2,19 +2,21 @@ yoke_library(yoke
     graph/access_history.cpp graph/failure.cpp graph/graph.cpp
     data/blocks.cpp data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/part.cpp
     data/region_index.cpp data/replicas.cpp
-    memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp
-    memory/slab_pool.cpp memory/staging.cpp
-    sched/auto_policy.cpp sched/cost_model.cpp sched/policies.cpp sched/stealing_queues.cpp
+    memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp memory/slab_pool.cpp
+    memory/staging.cpp
+    sched/auto_policy.cpp sched/conformance.cpp sched/cost_cache.cpp sched/cost_model.cpp sched/lookahead.cpp
+    sched/plan.cpp sched/policies.cpp sched/pull_policies.cpp sched/push_policies.cpp sched/stealing_queues.cpp
     runtime/borrowings.cpp runtime/bundles.cpp runtime/compute_streams.cpp runtime/config.cpp runtime/cpu_workers.cpp
     runtime/device_worker.cpp runtime/dispatch.cpp runtime/engine.cpp runtime/execution.cpp runtime/flight.cpp
     runtime/hardware.cpp runtime/hints.cpp runtime/holds.cpp runtime/lifetime.cpp runtime/linking.cpp
-    runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/reduction.cpp
-    runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/teams.cpp runtime/thread.cpp
-    runtime/transfer_lane.cpp runtime/waiting.cpp)
+    runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/policy_host.cpp
+    runtime/reduction.cpp runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/task_view.cpp
+    runtime/teams.cpp runtime/thread.cpp runtime/transfer_lane.cpp runtime/waiting.cpp
+    simulation/description.cpp simulation/simulate.cpp simulation/virtual_device.cpp)
 target_include_directories(yoke
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/backends)
-target_link_libraries(yoke PUBLIC Threads::Threads PRIVATE fmt::fmt)
+target_link_libraries(yoke PUBLIC Threads::Threads PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # A task passes through many small functions in many files, and calls between them should cost nothing.
 set_target_properties(yoke PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 target_compile_options(yoke PRIVATE -fno-semantic-interposition)

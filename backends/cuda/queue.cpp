@@ -16,7 +16,7 @@ cudaMemcpyKind kind_of(Direction direction) {
 CudaEvent::CudaEvent(Gpu gpu, bool timed) {
     const Current current{gpu};
     cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | (timed ? 0U : cudaEventDisableTiming)));
+    check(cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming));
     event_.reset(event);
 }
 
@@ -25,10 +25,6 @@ bool CudaEvent::reached() {
     if (status == cudaErrorNotReady) return false;
     check(status);
     return true;
-}
-
-void CudaEvent::wait() {
-    check(cudaEventSynchronize(get()));
 }
 
 double CudaEvent::seconds_since(const Event& start) const {

@@ -11,7 +11,6 @@ public:
     CudaEvent(Gpu gpu, bool timed);
 
     bool reached() override;
-    void wait() override;
     [[nodiscard]] double seconds_since(const Event& start) const override;
 
     [[nodiscard]] cudaEvent_t get() const { return event_.get(); }

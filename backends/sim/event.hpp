@@ -69,12 +69,6 @@ public:
         return true;
     }
 
-    void wait() override {
-        const auto recording = last();
-        recording->wait();
-        throw_if_failed(*recording);
-    }
-
     [[nodiscard]] double seconds_since(const Event& start) const override {
         const auto begin = static_cast<const SimEvent&>(start).last();
         const auto end = last();

@@ -30,8 +30,6 @@ class YOKE_API Event : public Interface {
 public:
     /// Whether all work before it has ended. Throws `DeviceError` if it ended badly.
     virtual bool reached() = 0;
-    /// Blocks until it is reached, and throws as `reached` does.
-    virtual void wait() = 0;
     /// The device's time from `start` to this event. Both are timed, and reached.
     [[nodiscard]] virtual double seconds_since(const Event& start) const = 0;
 };

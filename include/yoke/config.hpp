@@ -26,7 +26,9 @@ struct Config {
     std::optional<std::size_t> host_memory;   ///< `YOKE_HOST_MEMORY`: bytes of owned data kept in RAM.
     std::string spill_directory = "/var/tmp"; ///< `YOKE_SPILL_DIR`: where the rest of it goes.
     std::size_t window = 16384;               ///< `YOKE_WINDOW`: pending tasks at which `submit` helps.
-    std::string scheduler = "auto";           ///< `YOKE_SCHED`: the name of a policy.
+    std::string scheduler = "auto";           ///< `YOKE_SCHED`: a policy, by name or as a shared library.
+    /// `YOKE_CACHE_DIR`: where cost models are kept; by default, in the XDG cache. If it is empty, none are.
+    std::optional<std::string> cache_directory;
 
     SchedulerFactory make_scheduler;                ///< A policy of your own; overrides `scheduler`.
     std::vector<std::shared_ptr<Backend>> backends; ///< Backends to open beside the linked ones.

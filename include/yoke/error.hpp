@@ -50,6 +50,12 @@ public:
     using Error::Error;
 };
 
+/// The scheduling policy misbehaved. Another took over, so the tasks still ran.
+class YOKE_API PolicyError : public Error {
+public:
+    using Error::Error;
+};
+
 /// The task was cancelled before it started.
 class YOKE_API Cancelled : public Error {
 public:

@@ -8,6 +8,7 @@
 
 #include <exception>
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 namespace yoke {
@@ -20,6 +21,12 @@ struct Priority {
 /// The task's floating-point operations, for the first guess of its duration on each worker.
 struct Flops {
     double value;
+};
+
+/// The program's own prediction of the task's seconds on a worker, or none to leave that one to the cost model.
+/// Called during `submit`, once for each model of hardware.
+struct Duration {
+    std::function<std::optional<double>(const WorkerInfo& worker)> predict;
 };
 
 /// Only this worker may run the task.

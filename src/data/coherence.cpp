@@ -7,6 +7,9 @@
 namespace yoke::detail {
 namespace {
 
+/// The priority of a device's copies. The order in which it admits tasks is already the policy's choice.
+constexpr std::int64_t in_turn = 0;
+
 /// A scratch operand that never got its copy still names the original, which it must leave alone.
 bool touches(Operand operand) {
     return operand.mode() != Mode::scratch || operand.data()->transient;
@@ -26,10 +29,8 @@ void follow_all_uses(const Residency& residency, Operation& operation) {
 }
 
 FailurePointer no_room(Task& task, std::string_view worker, std::size_t capacity) {
-    std::size_t bytes = 0;
-    for (const Operand operand : task.operands()) bytes += operand.data()->footprint;
     const auto message = fmt::format("'{}' needs {} bytes on {}, which has a capacity of {} but cannot allocate them",
-                                     task.codelet_name(), bytes, worker, capacity);
+                                     task.codelet_name(), task_bytes(task), worker, capacity);
     return make_failure(std::make_exception_ptr(CapacityError{message}), task.codelet_name(), worker);
 }
 
@@ -54,7 +55,7 @@ void Coherence::start_at_home(DataState& data) {
 
 Operation* Coherence::admit(Task& task, NodeId node, std::string_view worker) {
     const std::scoped_lock lock{mutex_};
-    Operation& kernel = operations_.create(Operation::Type::kernel, node, task.priority);
+    Operation& kernel = operations_.create(Operation::Type::kernel, node, task.rank());
     kernel.task = &task;
     FailurePointer failure = task.rare ? task.rare->failure : nullptr;
     bool moves_data = !failure;
@@ -101,7 +102,7 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
             OperationGraph::fail(kernel, data.poison.get());
         }
         if (moves_data && data.footprint > 0) {
-            OperationGraph::connect(replicas_.make_valid(residency, kernel.device, kernel.priority), kernel, true);
+            OperationGraph::connect(replicas_.make_valid(residency, kernel.device, in_turn), kernel, true);
         }
         if (operand.mode() == Mode::read) residency.add_reader(kernel);
     }
@@ -114,7 +115,8 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
         residency.writer = OperationRef::to(kernel);
         if (!moves_data || operand.data()->footprint == 0) continue;
         replicas_.make_exclusive(residency, kernel.device);
-        if (operand.data()->write_through) replicas_.make_valid(residency, host_node, kernel.priority);
+        if (operand.data()->write_through || (kernel.task->has(Trait::writes_back) && !operand.data()->transient))
+            replicas_.make_valid(residency, host_node, in_turn);
     }
     if (!moves_data) return;
     for (const Operand operand : operands) {
@@ -206,6 +208,37 @@ void Coherence::retire(Operation& operation, std::vector<Arrival>& arrivals) {
     agendas_[host_node].ready.clear();
 }
 
+void Coherence::prefetch(Task& task, NodeId node) {
+    const std::scoped_lock lock{mutex_};
+    for (const Operand operand : task.operands()) {
+        if (operand.reads() && operand.data()->footprint > 0) replicas_.prefetch(*operand.data(), node);
+    }
+}
+
+void Coherence::choose_victims(Task& task, NodeId node, const std::function<void(std::span<Datum>)>& order) {
+    if (!replicas_.memory(node).is_short_of(task_bytes(task))) return;
+    std::size_t missing = 0;
+    for (const Operand operand : task.operands()) {
+        if ((valid_nodes(*operand.data()) & only(node)) == 0) missing += operand.data()->footprint;
+    }
+    if (missing == 0) return;
+
+    std::unique_lock lock{mutex_};
+    std::vector<Replica*> replicas = replicas_.memory(node).some_victims();
+    std::erase_if(replicas, [&](const Replica* replica) {
+        return std::ranges::count(task.operands(), replica->residency->data, &Operand::data) > 0;
+    });
+    // What the program has given up on goes first in any case.
+    if (replicas.size() < 2 || replicas.front()->unwanted) return;
+    std::vector<Datum> victims;
+    victims.reserve(replicas.size());
+    for (const Replica* replica : replicas) victims.push_back({replica->residency->data, replica->pooled_bytes});
+    lock.unlock(); // the policy may call back
+    order(victims);
+    lock.lock();
+    replicas_.put_first(node, replicas, victims, missing);
+}
+
 void Coherence::demote(DataState& data) {
     const std::scoped_lock lock{mutex_};
     if (Residency* residency = data.residency) replicas_.demote(*residency);
@@ -225,7 +258,7 @@ NodeSet Coherence::valid_nodes(const DataState& data) {
 
 bool Coherence::is_crowded(NodeId node) const {
     const DeviceMemory& memory = replicas_.memory(node);
-    return memory.pinned() > memory.capacity() / 2;
+    return memory.pinned() > memory.capacity() * (getenv("CR") ? atof(getenv("CR")) : 0.5);
 }
 
 void Coherence::add_to(Statistics& statistics) const {

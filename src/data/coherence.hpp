@@ -42,6 +42,10 @@ public:
     /// The operation and all that it follows have ended.
     void retire(Operation& operation, std::vector<Arrival>& arrivals);
 
+    /// Starts copying the inputs of a ready task to the node, as far as they fit in its free memory.
+    void prefetch(Task& task, NodeId node);
+    /// If admitting the task will soon take evictions, has `order` say which data goes first.
+    void choose_victims(Task& task, NodeId node, const std::function<void(std::span<Datum>)>& order);
     /// Makes the data's replicas the next to be evicted.
     void demote(DataState& data);
     /// Whether a device has yet to finish writing the data.

@@ -94,6 +94,13 @@ struct Partition {
     State state = State::closed;
 };
 
+/// What all of the task's operands take on a device, counting one that is repeated each time.
+inline std::size_t task_bytes(Task& task) {
+    std::size_t bytes = 0;
+    for (const Operand operand : task.operands()) bytes += operand.data()->footprint;
+    return bytes;
+}
+
 /// Throws `UsageError` for null, which is what an empty handle holds.
 DataState& state_of(DataState* data);
 

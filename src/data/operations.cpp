@@ -13,7 +13,7 @@ void follow_in_stream(const Operation& issued, Operation& later) {
 
 } // namespace
 
-Operation& OperationGraph::create(Operation::Type type, NodeId device, int priority) {
+Operation& OperationGraph::create(Operation::Type type, NodeId device, std::int64_t priority) {
     Operation& operation = cache_.take();
     operation.type = type;
     operation.device = device;

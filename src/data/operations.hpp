@@ -18,7 +18,7 @@ struct Task;
 class Timing;
 
 /// The compute queues of a device.
-inline constexpr std::size_t stream_count = 6;
+inline constexpr std::size_t stream_count = 8;
 
 /// Work that has been committed to: a task on a device, a copy, or a host task's wait for either.
 struct Operation {
@@ -36,7 +36,7 @@ struct Operation {
 
     Type type = Type::kernel;
     NodeId device = host_node; ///< The one that carries it out.
-    int priority = 0;
+    std::int64_t priority = 0;
     std::uint64_t serial = 0; ///< 0 once retired.
     std::uint32_t blockers = 0;
     std::vector<Edge> successors;
@@ -78,7 +78,7 @@ public:
     /// `on_ready` gets each operation when it may be issued.
     explicit OperationGraph(std::function<void(Operation&)> on_ready) : on_ready_{std::move(on_ready)} {}
 
-    Operation& create(Operation::Type type, NodeId device, int priority);
+    Operation& create(Operation::Type type, NodeId device, std::int64_t priority);
     /// Makes `to`, not yet sealed, follow `from` unless that has expired.
     static void connect(OperationRef from, Operation& to, bool carries_data);
     void seal(Operation& operation) { unblock(operation); }

@@ -159,18 +159,17 @@ bool Replicas::evict_one(DeviceMemory& memory, std::size_t wanted) {
 
 void Replicas::write_back(Replica& replica) {
     // Something is waiting for the room, or soon will be.
-    plan_copy(*replica.residency, replica.node, host_node, std::numeric_limits<int>::max());
+    plan_copy(*replica.residency, replica.node, host_node, std::numeric_limits<std::int64_t>::max());
     memory_of(replica).start_cleaning(replica);
 }
 
 void Replicas::clean_ahead(NodeId node) {
-    constexpr std::size_t share_kept_clean = 8;
+
     constexpr std::size_t max_victims = 8;
     DeviceMemory& memory = nodes_[node - 1].memory;
     std::size_t available = memory.capacity() - memory.used() + memory.cleaning();
     Replica* victim = memory.first_victim();
-    for (std::size_t seen = 0; victim && seen < max_victims && available < memory.capacity() / share_kept_clean;
-         ++seen) {
+    for (std::size_t seen = 0; victim && seen < max_victims && available < memory.reserve(); ++seen) {
         Replica& replica = *std::exchange(victim, victim->newer);
         available += replica.pooled_bytes;
         if (!is_clean(replica)) write_back(replica);
@@ -179,6 +178,31 @@ void Replicas::clean_ahead(NodeId node) {
 
 void Replicas::demote(Residency& residency) {
     for (Replica& replica : std::span{residency.replicas}.subspan(1)) memory_of(replica).demote(replica);
+}
+
+void Replicas::put_first(NodeId node, std::span<Replica* const> replicas, std::span<const Datum> order,
+                         std::size_t missing) {
+    DeviceMemory& memory = nodes_[node - 1].memory;
+    std::vector<Replica*> chosen;
+    for (std::size_t bytes = 0; !order.empty() && bytes < missing + memory.reserve(); order = order.subspan(1)) {
+        const auto found = std::ranges::find(
+            replicas, order.front().id, [](const Replica* replica) -> const void* { return replica->residency->data; });
+        if (found == replicas.end() || (*found)->pins > 0 || (*found)->pooled_bytes == 0) continue;
+        chosen.push_back(*found);
+        bytes += (*found)->pooled_bytes;
+    }
+    std::for_each(chosen.rbegin(), chosen.rend(), [&](Replica* replica) { memory.put_first(*replica); });
+}
+
+void Replicas::prefetch(DataState& data, NodeId node) {
+    if (nodes_[node - 1].memory.is_short_of(data.footprint)) return;
+    Residency& residency = track(data);
+    Operation& holder = operations_->create(Operation::Type::arrival, host_node, 0);
+    use(holder, residency, node);
+    // Behind the copies that admitted tasks wait for.
+    if (attach(residency.replicas[node])) make_valid(residency, node, -1);
+    end_uses(holder);
+    operations_->retire(holder);
 }
 
 std::optional<NodeId> Replicas::peer_source(const Residency& residency, NodeId target) const {
@@ -192,7 +216,7 @@ std::optional<NodeId> Replicas::peer_source(const Residency& residency, NodeId t
     return std::nullopt;
 }
 
-OperationRef Replicas::make_valid(Residency& residency, NodeId node, int priority) {
+OperationRef Replicas::make_valid(Residency& residency, NodeId node, std::int64_t priority) {
     if (residency.is_valid(node)) return residency.replicas[node].filling;
     if (node == host_node) {
         plan_copy(residency, static_cast<NodeId>(std::countr_zero(residency.valid_nodes())), node, priority);
@@ -205,7 +229,7 @@ OperationRef Replicas::make_valid(Residency& residency, NodeId node, int priorit
     return residency.replicas[node].filling;
 }
 
-void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, int priority) {
+void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority) {
     const DataState& data = *residency.data;
     Operation& copy = operations_->create(Operation::Type::copy, to == host_node ? from : to, priority);
     use(copy, residency, to);

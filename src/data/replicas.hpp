@@ -4,6 +4,7 @@
 #include "memory/device_memory.hpp"
 
 #include <yoke/runtime.hpp>
+#include <yoke/scheduler.hpp>
 
 #include <deque>
 #include <unordered_set>
@@ -60,9 +61,13 @@ public:
     /// Writes back the next victims while there is still room, so that evicting them will not have to wait.
     void clean_ahead(NodeId node);
     void demote(Residency& residency);
+    /// Moves enough of `order` to the front of the victims to make `missing` bytes of room, and a reserve.
+    /// `replicas` are what it was made from; they may have changed since.
+    void put_first(NodeId node, std::span<Replica* const> replicas, std::span<const Datum> order, std::size_t missing);
+    void prefetch(DataState& data, NodeId node);
 
     /// Plans the copies that make the replica valid, and returns the last, if any is outstanding.
-    OperationRef make_valid(Residency& residency, NodeId node, int priority);
+    OperationRef make_valid(Residency& residency, NodeId node, std::int64_t priority);
     /// Makes all other replicas invalid, for a write.
     void make_exclusive(Residency& residency, NodeId node);
     /// Takes the outcome of a copy into account.
@@ -91,7 +96,7 @@ private:
     void write_back(Replica& replica);
     void tidy(Residency& residency);
     [[nodiscard]] std::optional<NodeId> peer_source(const Residency& residency, NodeId target) const;
-    void plan_copy(Residency& residency, NodeId from, NodeId to, int priority);
+    void plan_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority);
 
     OperationGraph* operations_;
     std::deque<Node> nodes_;

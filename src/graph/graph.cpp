@@ -60,7 +60,7 @@ Task& Graph::create(Role role, const TaskType& type, void* closure, std::span<co
     task.edges = 0;
     task.successor_count = 0;
     task.operand_count = static_cast<std::uint16_t>(operands.size());
-    task.traits = 0;
+    task.traits.store(0, std::memory_order_relaxed);
     task.role = role;
     task.priority = 0;
     task.epoch = 0;
@@ -68,6 +68,8 @@ Task& Graph::create(Role role, const TaskType& type, void* closure, std::span<co
     task.name = nullptr;
     task.flops = 0;
     task.note = 0;
+    task.urgency = 0;
+    if (role == Role::body) predecessors_.clear();
 
     const std::size_t offset = task.closure_offset();
     try {
@@ -135,6 +137,7 @@ void Graph::connect(TaskRef from, Task& to) {
     const auto known = std::span{recent_edges_}.first(recent_edge_count_);
     if (std::ranges::find(known, edge) != known.end() || !add_successor(from, to)) return;
     ++to.edges;
+    if (to.role == Role::body) predecessors_.push_back(from.task);
     if (recent_edge_count_ < recent_edges_.size()) recent_edges_[recent_edge_count_++] = edge;
 }
 
@@ -213,7 +216,7 @@ void Graph::put_all_ready(ReadyList earlier) {
     ready_ = std::move(earlier);
 }
 
-std::vector<Task*> Graph::descendants(Task& task) {
+std::vector<Task*> Graph::descendants(Task& task, bool (*looks_past)(const Task&)) {
     std::unordered_set<Task*> seen;
     std::vector<Task*> found;
     const auto expand = [&](Task& blocked) {
@@ -225,7 +228,9 @@ std::vector<Task*> Graph::descendants(Task& task) {
         unlock_successors(ref);
     };
     expand(task);
-    for (std::size_t next = 0; next < found.size(); ++next) expand(*found[next]); // NOLINT(modernize-loop-convert)
+    for (std::size_t next = 0; next < found.size(); ++next) { // NOLINT(modernize-loop-convert): it grows
+        if (!looks_past || looks_past(*found[next])) expand(*found[next]);
+    }
     return found;
 }
 

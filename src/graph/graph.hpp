@@ -62,7 +62,10 @@ public:
     [[nodiscard]] std::uint64_t done() const { return done_.get(); }
 
     /// All tasks that wait, directly or not, for `task`, which must stay unreleased during the call.
-    static std::vector<Task*> descendants(Task& task);
+    /// If `looks_past` is given, the search stops at the tasks that it refuses.
+    static std::vector<Task*> descendants(Task& task, bool (*looks_past)(const Task&) = nullptr);
+    /// What the body that was created last has been connected to.
+    [[nodiscard]] std::span<Task* const> predecessors() const { return predecessors_; }
 
 private:
     using Edge = std::pair<const Task*, const Task*>;
@@ -75,6 +78,7 @@ private:
     Pool<SuccessorChunk>::Cache chunks_;
     Pool<PayloadBlock>::Cache payloads_;
     ReadyList ready_;
+    std::vector<Task*> predecessors_;
     std::array<Edge, 8> recent_edges_{}; ///< Made since the last task was created.
     std::size_t recent_edge_count_ = 0;
     alignas(cache_line) Tally created_;

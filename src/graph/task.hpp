@@ -6,6 +6,7 @@
 #include <yoke/detail/task.hpp>
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace yoke::detail {
@@ -22,15 +23,17 @@ enum class Role : std::uint8_t {
 };
 
 enum class Trait : std::uint16_t {
-    outsized = 1,      ///< The operands and closure lie outside the task's block.
-    commutes = 2,      ///< It has commute operands.
-    needs_copies = 4,  ///< It has reduce or scratch operands that do not yet name a worker's copy.
-    has_copies = 8,    ///< They do.
-    copies = 16,       ///< It copies its first operand to its second, which every worker can do.
-    uncounted = 32,    ///< `Runtime::wait` does not wait for it.
-    costed = 64,       ///< Its `cost` has been looked up.
-    in_place = 128,    ///< It waits for its operands, but leaves them where they are.
-    holds_locks = 256, ///< It has all its commute locks.
+    outsized = 1,       ///< The operands and closure lie outside the task's block.
+    commutes = 2,       ///< It has commute operands.
+    needs_copies = 4,   ///< It has reduce or scratch operands that do not yet name a worker's copy.
+    has_copies = 8,     ///< They do.
+    copies = 16,        ///< It copies its first operand to its second, which every worker can do.
+    uncounted = 32,     ///< `Runtime::wait` does not wait for it.
+    costed = 64,        ///< Its `cost` has been looked up.
+    in_place = 128,     ///< It waits for its operands, but leaves them where they are.
+    holds_locks = 256,  ///< It has all its commute locks.
+    announced = 512,    ///< The policy saw it when it was submitted.
+    writes_back = 1024, ///< What it writes on a device is then copied to the host.
 };
 
 struct alignas(cache_line) SuccessorChunk {
@@ -48,11 +51,13 @@ struct alignas(cache_line) Task {
     std::int32_t edges; ///< Counted privately while the task is being linked.
     std::uint32_t successor_count;
     std::uint16_t operand_count;
-    std::uint16_t traits;
+    std::atomic<std::uint16_t> traits; ///< Its owner alone changes them, but others may look; so relaxed.
     std::int32_t priority;
     std::uint32_t epoch; ///< How often failures had been collected when it was submitted.
     Role role;
+    std::atomic<bool> with_policy;
     std::uint16_t seat; ///< The CPU worker that it left to wait for its operands.
+    float urgency;      ///< The policy's order among equal priorities. Not negative.
     std::array<Task*, 3> successors;
 
     const TaskType* type;
@@ -67,9 +72,19 @@ struct alignas(cache_line) Task {
     Task* next_in_line; ///< Among those that wait for a commute lock.
     CostRecord* cost;
 
-    [[nodiscard]] bool has(Trait trait) const { return (traits & static_cast<std::uint16_t>(trait)) != 0; }
-    void set(Trait trait) { traits |= static_cast<std::uint16_t>(trait); }
-    void clear(Trait trait) { traits &= static_cast<std::uint16_t>(~static_cast<std::uint16_t>(trait)); }
+    [[nodiscard]] bool has(Trait trait) const {
+        return (traits.load(std::memory_order_relaxed) & static_cast<unsigned>(trait)) != 0;
+    }
+    void set(Trait trait, bool value = true) {
+        const unsigned others = traits.load(std::memory_order_relaxed) & ~static_cast<unsigned>(trait);
+        traits.store(static_cast<std::uint16_t>(others | (value ? static_cast<unsigned>(trait) : 0)),
+                     std::memory_order_relaxed);
+    }
+
+    /// Priority and urgency as one number. The bits of a float that is not negative are in the order of its value.
+    [[nodiscard]] std::int64_t rank() const {
+        return std::int64_t{priority} * (std::int64_t{1} << 32) + std::bit_cast<std::int32_t>(urgency);
+    }
 
     void prefetch() const {
         prefetch_to_write(&stamp);

@@ -12,14 +12,9 @@
 namespace yoke::linalg {
 namespace {
 
-/// In rising order of urgency within one column of tiles.
-enum class Step : unsigned char { gemm, syrk, trsm, potrf };
-
-/// Favours the leftmost column that is written, and in it the panel, which all later columns wait for.
-Priority priority(Step step, std::size_t target_column, std::size_t columns) {
-    constexpr int steps = 4;
-    return {static_cast<int>(columns - 1 - target_column) * steps + static_cast<int>(step)};
-}
+// For policies that do not find the critical path themselves. Finer ones would keep `auto` from ordering for reuse.
+constexpr Priority diagonal_first{2};
+constexpr Priority panel_next{1};
 
 /// Checks everything before the first task, so that a refused call has no effect.
 template <Number T>
@@ -79,17 +74,16 @@ void cholesky(Runtime& rt, const TiledMatrix<T>& a) {
 
     for (std::size_t k = 0; k < count; ++k) {
         rt.submit(factor, read_write(tile(k, k)), ranges[live[k]].first, Flops{width(k) * width(k) * width(k) / 3},
-                  priority(Step::potrf, k, count));
+                  diagonal_first);
         for (std::size_t i = k + 1; i < count; ++i) {
             rt.submit(solve, read(tile(k, k)), read_write(tile(i, k)), Flops{width(i) * width(k) * width(k)},
-                      priority(Step::trsm, k, count));
+                      panel_next);
         }
         for (std::size_t j = k + 1; j < count; ++j) {
-            rt.submit(square, read(tile(j, k)), read_write(tile(j, j)), Flops{width(j) * width(j) * width(k)},
-                      priority(Step::syrk, j, count));
+            rt.submit(square, read(tile(j, k)), read_write(tile(j, j)), Flops{width(j) * width(j) * width(k)});
             for (std::size_t i = j + 1; i < count; ++i) {
                 rt.submit(update, read(tile(i, k)), read(tile(j, k)), read_write(tile(i, j)),
-                          Flops{2 * width(i) * width(j) * width(k)}, priority(Step::gemm, j, count));
+                          Flops{2 * width(i) * width(j) * width(k)});
             }
         }
     }

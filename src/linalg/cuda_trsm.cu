@@ -100,7 +100,7 @@ __device__ void fetch(DeviceMatrix<const T> l, Diagonal<T>& diagonal) {
 
 /// Solves in place, a row to a lane.
 template <class T>
-__device__ void substitute(const volatile Diagonal<T>& diagonal, SharedPanel<T>& shared) {
+__device__ void substitute(const Diagonal<T>& diagonal, SharedPanel<T>& shared) {
     T x[panel];
 #pragma unroll
     for (int col = 0; col < panel; ++col) x[col] = shared[col][threadIdx.x];
@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(max_warps* lanes, 2) solve(DeviceMatrix<const 
     SharedPanel<T>& result = solved[warp % 2];
     x.for_each([&](int row, int col, T& element) { result[col][row] = element; });
     __syncwarp();
-    substitute<T>(diagonals[warp], result);
+    substitute(diagonals[warp], result);
     barrier();
     // The next barrier waits for this warp to exit, so `result` is not reused before that.
     for (int col = 0; col < cols && threadIdx.x < rows; ++col) own(threadIdx.x, col) = result[col][threadIdx.x];

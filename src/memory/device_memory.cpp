@@ -25,6 +25,7 @@ bool DeviceMemory::allocate(Replica& replica, const AnyLayout& layout, std::size
         address += align_up(layout.part(index).bytes(), SlabPool::alignment);
     }
     replica.pooled_bytes = footprint;
+    used_ = pool_.used();
     set_pinned(pinned() + footprint);
     return true;
 }
@@ -33,6 +34,7 @@ void DeviceMemory::free(Replica& replica) {
     if (replica.pooled_bytes > 0) {
         unlink(replica);
         pool_.deallocate(replica.parts.front(), std::exchange(replica.pooled_bytes, 0));
+        used_ = pool_.used();
     }
     replica.parts.clear();
     replica.unwanted = false;
@@ -47,16 +49,32 @@ void DeviceMemory::pin(Replica& replica) {
 void DeviceMemory::unpin(Replica& replica) {
     if (--replica.pins > 0 || replica.pooled_bytes == 0) return;
     if (std::exchange(replica.cleaning, false)) cleaning_ -= replica.pooled_bytes;
-    link(replica);
+    link(replica, replica.unwanted);
     set_pinned(pinned() - replica.pooled_bytes);
 }
 
 void DeviceMemory::demote(Replica& replica) {
     if (replica.pooled_bytes == 0) return;
     replica.unwanted = true;
-    if (replica.pins > 0) return;
+    if (replica.pins == 0) put_first(replica);
+}
+
+void DeviceMemory::put_first(Replica& replica) {
     unlink(replica);
-    link(replica);
+    link(replica, true);
+}
+
+std::vector<Replica*> DeviceMemory::some_victims() const {
+    constexpr std::ptrdiff_t from_each_end = 32;
+    std::vector<Replica*> victims;
+    for (Replica* next = oldest_; next && std::ssize(victims) < from_each_end; next = next->newer)
+        victims.push_back(next);
+    const Replica* last_old = victims.empty() ? nullptr : victims.back();
+    const std::ptrdiff_t old = std::ssize(victims);
+    for (Replica* next = newest_; next != last_old && std::ssize(victims) < 2 * from_each_end; next = next->older)
+        victims.push_back(next);
+    std::reverse(victims.begin() + old, victims.end());
+    return victims;
 }
 
 void DeviceMemory::start_cleaning(Replica& replica) {
@@ -65,9 +83,9 @@ void DeviceMemory::start_cleaning(Replica& replica) {
     cleaning_ += replica.pooled_bytes;
 }
 
-void DeviceMemory::link(Replica& replica) {
-    replica.older = replica.unwanted ? nullptr : newest_;
-    replica.newer = replica.unwanted ? oldest_ : nullptr;
+void DeviceMemory::link(Replica& replica, bool first) {
+    replica.older = first ? nullptr : newest_;
+    replica.newer = first ? oldest_ : nullptr;
     (replica.older ? replica.older->newer : oldest_) = &replica;
     (replica.newer ? replica.newer->older : newest_) = &replica;
 }

@@ -37,20 +37,29 @@ public:
     void unpin(Replica& replica);
     /// Makes it the next victim, now or when it is unpinned.
     void demote(Replica& replica);
+    /// Makes an unpinned replica the next victim.
+    void put_first(Replica& replica);
     /// Notes that a write-back of the replica has begun, which keeps it out of the victims until it is unpinned.
     void start_cleaning(Replica& replica);
 
     /// Null if every replica is pinned. Later ones follow through `newer`.
     [[nodiscard]] Replica* first_victim() const { return oldest_; }
 
+    /// A bounded sample, in order: the least recently used, and the most, which a loop will need last.
+    [[nodiscard]] std::vector<Replica*> some_victims() const;
+
+    /// How much it tries to have free, or ready to be freed without a copy.
+    [[nodiscard]] std::size_t reserve() const { return capacity() / 8; }
+    /// Whether taking `bytes` would cut into the reserve. Any thread may ask, as for `pinned`.
+    [[nodiscard]] bool is_short_of(std::size_t bytes) const { return used() + bytes + reserve() > capacity(); }
     [[nodiscard]] std::size_t capacity() const { return pool_.capacity(); }
-    [[nodiscard]] std::size_t used() const { return pool_.used(); }
+    [[nodiscard]] std::size_t used() const { return used_.load(std::memory_order_relaxed); }
     [[nodiscard]] std::size_t cleaning() const { return cleaning_; }
     /// Any thread may ask. Relaxed: without the caller's lock it is a hint.
     [[nodiscard]] std::size_t pinned() const { return pinned_.load(std::memory_order_relaxed); }
 
 private:
-    void link(Replica& replica);
+    void link(Replica& replica, bool first);
     void unlink(Replica& replica);
     void set_pinned(std::size_t bytes) { pinned_.store(bytes, std::memory_order_relaxed); }
 
@@ -58,6 +67,7 @@ private:
     Replica* oldest_ = nullptr;
     Replica* newest_ = nullptr;
     std::size_t cleaning_ = 0;
+    std::atomic<std::size_t> used_{0};
     std::atomic<std::size_t> pinned_{0};
 };
 

@@ -14,14 +14,16 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 } // namespace
 
-HostMemory::HostMemory(const Config& config, std::shared_ptr<std::pmr::memory_resource> pinned, Placer place)
-    : pinned_{std::move(pinned)}, place_{place},
+HostMemory::HostMemory(const Config& config, std::shared_ptr<std::pmr::memory_resource> pinned, Placer place,
+                       bool untouched)
+    : pinned_{std::move(pinned)}, place_{place}, untouched_{untouched},
       pager_{config.host_memory ? std::make_unique<Pager>(*config.host_memory, config.spill_directory) : nullptr} {}
 
 std::pair<std::byte*, Origin> HostMemory::allocate(std::size_t bytes, Placement placement) try {
     if (bytes == 0) return {nullptr, Origin::none};
     if (pager_) return {pager_->allocate(bytes), Origin::pager};
 
+    if (untouched_) placement = {};
     std::pair<std::byte*, Origin> block;
     if (placement.policy == Placement::Policy::pinned) {
         block = {static_cast<std::byte*>(pinned_->allocate(bytes, cache_line)), Origin::pinned};
@@ -37,7 +39,8 @@ std::pair<std::byte*, Origin> HostMemory::allocate(std::size_t bytes, Placement 
 }
 
 std::byte* HostMemory::map_pages(std::size_t bytes, Placement placement) {
-    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | (untouched_ ? MAP_NORESERVE : 0), -1, 0);
     if (pages == MAP_FAILED) throw std::bad_alloc{};
     madvise(pages, bytes, MADV_HUGEPAGE);
     try {

@@ -18,7 +18,8 @@ class HostMemory {
 public:
     using Placer = void (*)(std::byte* pages, std::size_t bytes, Placement placement);
 
-    HostMemory(const Config& config, std::shared_ptr<std::pmr::memory_resource> pinned, Placer place);
+    /// If `untouched`, as in a simulation, it may promise more than the machine has.
+    HostMemory(const Config& config, std::shared_ptr<std::pmr::memory_resource> pinned, Placer place, bool untouched);
 
     /// Returns memory aligned to a cache line, or throws `CapacityError`.
     std::pair<std::byte*, Origin> allocate(std::size_t bytes, Placement placement);
@@ -34,6 +35,7 @@ private:
 
     std::shared_ptr<std::pmr::memory_resource> pinned_;
     Placer place_;
+    bool untouched_;
     std::unique_ptr<Pager> pager_;
     std::atomic<std::size_t> allocated_{0};
 };

@@ -10,8 +10,8 @@
 namespace yoke::detail {
 namespace {
 
-/// Large enough to hide the cost of a transfer's start, and small enough to stay in a core's cache.
-constexpr std::size_t largest_chunk = std::size_t{1} << 20;
+/// Threads contend for the driver at each transfer, so few large ones beat many small ones.
+constexpr std::size_t largest_chunk = std::size_t{8} << 20;
 constexpr std::size_t smallest_chunk = std::size_t{128} << 10;
 
 } // namespace
@@ -21,13 +21,13 @@ class Staging::Courier {
 public:
     explicit Courier(Device& device)
         : allocator_{device.pinned_memory()}, queue_{device.make_queue(QueueUse::transfer)},
-          event_{device.make_event(false)},
-          buffer_{Region::contiguous(allocator_.allocate(largest_chunk), largest_chunk)} {}
+          event_{device.make_event(false)} {}
     Courier(const Courier&) = delete;
     Courier& operator=(const Courier&) = delete;
-    ~Courier() { allocator_.deallocate(buffer_.address, largest_chunk); }
+    ~Courier() { resize(0); }
 
     void carry(const Chunk& chunk) {
+        if (chunk.bytes > buffer_.part.bytes()) resize(std::max(std::bit_ceil(chunk.bytes), smallest_chunk));
         const Job& job = *chunk.job;
         const Region host = Region::of(job.host_, chunk.part);
         const Region device = Region::of(job.device_, chunk.part);
@@ -46,23 +46,28 @@ public:
     }
 
 private:
+    void resize(std::size_t bytes) {
+        const Region old =
+            std::exchange(buffer_, Region::contiguous(bytes > 0 ? allocator_.allocate(bytes) : nullptr, bytes));
+        if (old.address) allocator_.deallocate(old.address, old.part.bytes());
+    }
+
     void transfer(Direction direction, const Region& to, std::size_t to_position, const Region& from,
                   std::size_t from_position, std::size_t bytes) {
         for_each_copy(direction, to, to_position, from, from_position, bytes,
                       [this](const Copy& copy) { queue_->copy(copy); });
         queue_->record(*event_);
         // Sleeping would take longer than the chunk does, unless the bus is busy.
-        const auto give_up = Clock::now() + std::chrono::microseconds{500};
-        while (!event_->reached()) {
-            if (Clock::now() > give_up) return event_->wait();
-            std::this_thread::yield();
+        for (const auto start = Clock::now(); !event_->reached(); std::this_thread::yield()) {
+            if (const auto waited = Clock::now() - start; waited > std::chrono::milliseconds{2})
+                std::this_thread::sleep_for(waited / 8);
         }
     }
 
     PinnedAllocator<std::byte> allocator_;
     std::unique_ptr<Queue> queue_;
     std::unique_ptr<Event> event_;
-    Region buffer_;
+    Region buffer_ = Region::contiguous(nullptr, 0);
 };
 
 Staging::Staging(Device& device, std::size_t threads, std::function<void()> on_done)

@@ -48,7 +48,7 @@ void Borrowings::mark_unsynced(DataState& data) {
     if (marked.unsynced || marked.dying) return;
     marked.unsynced = true;
     const std::scoped_lock lock{marks_lock_};
-    unsynced_.insert(&marked);
+    unsynced_.try_emplace(&marked, marks_++);
 }
 
 bool Borrowings::has_unsynced() const {
@@ -58,12 +58,12 @@ bool Borrowings::has_unsynced() const {
 
 bool Borrowings::sync_all(Thread& thread) {
     std::unique_lock syncing{syncing_};
-    std::unordered_set<DataState*> marked;
+    std::map<std::uint64_t, DataState*> marked;
     {
         const std::scoped_lock lock{marks_lock_};
-        marked.swap(unsynced_);
+        for (const auto& [data, order] : std::exchange(unsynced_, {})) marked.emplace(order, data);
     }
-    for (DataState* data : marked) {
+    for (const auto& [order, data] : marked) {
         const std::scoped_lock lock{data->root->lock};
         if (std::exchange(data->unsynced, false)) sync(thread, *data);
     }

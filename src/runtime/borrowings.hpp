@@ -4,7 +4,7 @@
 #include "data/region_index.hpp"
 #include "runtime/thread.hpp"
 
-#include <unordered_set>
+#include <unordered_map>
 
 namespace yoke::detail {
 
@@ -27,9 +27,10 @@ private:
     std::mutex regions_mutex_;
     RegionIndex regions_;
 
-    std::mutex syncing_;          ///< Taken before a family's lock.
-    mutable SpinLock marks_lock_; ///< Taken after it.
-    std::unordered_set<DataState*> unsynced_;
+    std::mutex syncing_;                                     ///< Taken before a family's lock.
+    mutable SpinLock marks_lock_;                            ///< Taken after it.
+    std::unordered_map<DataState*, std::uint64_t> unsynced_; ///< With the order of marking, so that runs repeat.
+    std::uint64_t marks_ = 0;
 };
 
 /// Links, but does not seal, a copy of device-borrowed data back to its device. The caller holds the family's lock.

@@ -6,9 +6,9 @@ namespace yoke::detail {
 namespace {
 
 /// The rest are urgent.
-constexpr std::size_t ordinary_streams = 4;
+constexpr std::size_t ordinary_streams = 6;
 /// How many long kernels of one chain may queue in a stream.
-constexpr std::uint64_t max_depth = 3;
+constexpr std::uint64_t max_depth = 8;
 
 /// A kernel that has not been measured could be long, whatever its size suggests.
 bool is_brief(const Operation& kernel) {
@@ -31,6 +31,10 @@ ComputeStreams::ComputeStreams(Engine& engine, const WorkerInfo& worker)
 void ComputeStreams::count_admitted(const Operation& kernel) {
     ++admitted_;
     admitted_seconds_ += kernel.predicted_seconds;
+}
+
+std::size_t ComputeStreams::busy_streams() const {
+    return stream_count - static_cast<std::size_t>(std::ranges::count_if(streams_, &Stream::is_free));
 }
 
 void ComputeStreams::add(Operation& kernel) {
@@ -153,7 +157,7 @@ void ComputeStreams::wait_for_predecessors(const Operation& kernel, Stream& stre
 
 void ComputeStreams::mark(Stream& stream, std::unique_ptr<Event> start) {
     if (stream.marked == stream.issued) return;
-    Marker& marker = stream.markers.emplace_back(Marker{stream.issued, nullptr, std::move(start)});
+    Marker& marker = stream.markers.emplace_back(Marker{stream.issued, nullptr, std::move(start), busy_streams()});
     stream.marked = stream.issued;
     try {
         marker.event = (marker.start ? timed_events_ : events_).record(*stream.queue);
@@ -175,7 +179,11 @@ bool ComputeStreams::poll(Stream& stream) {
         try {
             if (marker.event && !marker.event->reached()) break;
             const Operation& kernel = stream.at(marker.position).kernel();
-            if (marker.start && !kernel.failed) kernel.timing->record(marker.event->seconds_since(*marker.start));
+            if (marker.start && !kernel.failed) {
+                // Kernels that ran side by side shared the device.
+                const double sharers = static_cast<double>(marker.sharers + busy_streams()) / 2;
+                engine_->costs.learn(*kernel.timing, marker.event->seconds_since(*marker.start) / sharers);
+            }
         } catch (...) {
             fail_up_to(stream, marker.position);
         }

@@ -34,6 +34,7 @@ private:
         std::uint64_t position;
         std::unique_ptr<Event> event; ///< Null if it could not be recorded.
         std::unique_ptr<Event> start; ///< If that kernel is being timed.
+        std::size_t sharers;          ///< The streams that were busy at its launch.
     };
     struct Stream {
         std::unique_ptr<Queue> queue;
@@ -56,6 +57,7 @@ private:
         bool lacks_stream = false; ///< Nothing else keeps it from running.
     };
 
+    [[nodiscard]] std::size_t busy_streams() const;
     [[nodiscard]] Placement place(const Operation& kernel) const;
     [[nodiscard]] std::optional<std::size_t> urgent_stream(const Operation& kernel) const;
     [[nodiscard]] std::optional<std::size_t> free_stream(std::size_t first, std::size_t last) const;

@@ -70,6 +70,7 @@ Config Config::from_environment() {
     config.spill_directory = read_text("YOKE_SPILL_DIR").value_or(config.spill_directory);
     config.window = read_count("YOKE_WINDOW").value_or(config.window);
     config.scheduler = read_text("YOKE_SCHED").value_or(config.scheduler);
+    if (const char* directory = std::getenv("YOKE_CACHE_DIR")) config.cache_directory = directory;
     return detail::validated(config);
 }
 

@@ -76,7 +76,8 @@ void CpuWorkers::hand_to(WorkerId worker, Task& task) {
 }
 
 void CpuWorkers::resume(Task& task) {
-    if (!engine_->traits.cpus_interchangeable || yoke::Task{&task}.is_restricted()) return hand_to(task.seat, task);
+    if (!engine_->policy->traits().cpus_interchangeable || yoke::Task{&task}.is_restricted())
+        return hand_to(task.seat, task);
     resumed_.push(&task, task.priority);
     wake_one();
 }
@@ -141,7 +142,7 @@ Task* CpuWorkers::find(Worker& worker) {
     if (engine_->obstacles.is_paused()) return nullptr;
     Task* task = worker.inbox.pop();
     if (!task) task = resumed_.pop();
-    return task ? task : engine_->scheduler->pop(worker.id).get();
+    return task ? task : engine_->policy->pop(worker.id);
 }
 
 Task* CpuWorkers::search(Worker& worker) {
@@ -234,6 +235,7 @@ void CpuWorkers::program_sleeps() {
 }
 
 bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
+    if (VirtualTime* virtual_time = engine_->hardware.virtual_time) return virtual_time->run_until(thread, enough);
     if (workers_.empty()) return false;
     gather_until_.store({}, std::memory_order_relaxed);
     const bool is_guest = !thread.seat;
@@ -246,12 +248,13 @@ bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
     }
 
     const std::uint64_t done = thread.graph.done();
-    for (auto give_up = Clock::now() + search_time; !enough() && Clock::now() < give_up;) {
+    // Each look slows the threads whose counts it reads, so the pauses grow.
+    for (nanoseconds pause = between_looks / 8; !enough() && pause < search_time / 2; pause += pause / 2) {
         if (Task* task = find(worker)) {
             work(thread, worker, task, enough);
-            give_up = Clock::now() + search_time;
+            pause = between_looks / 8;
         } else {
-            spin_for(between_looks);
+            spin_for(pause);
         }
     }
 

@@ -29,6 +29,8 @@ public:
     /// Takes back a task that had to wait for its operands.
     void resume(Task& task);
 
+    /// The next task for the worker, if there is one. For a simulation, which starts no thread.
+    Task* find(WorkerId worker) { return find(workers_[worker]); }
     /// Runs tasks on the calling thread until `enough` or until none turns up. Returns whether it ran any.
     bool help(Thread& thread, const std::function<bool()>& enough);
     /// Says that a thread of the program is about to sleep, which frees its core.

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Tasks admitted between two looks at the device. Brief ones share the event that ends the batch.
-constexpr std::size_t batch_size = 64;
+constexpr std::size_t batch_size = 128;
 
 std::size_t staging_threads(const Engine& engine) {
     constexpr std::size_t enough_for_the_bus = 8;
@@ -90,14 +90,15 @@ bool DeviceWorker::wants_more() const {
     constexpr std::size_t max_admitted = 1024;
     if (streams_.admitted() < 2) return true;
     return streams_.admitted() < max_admitted && !engine_->coherence->is_crowded(info_->node) &&
-           (streams_.admitted() < stream_count || streams_.admitted_seconds() < engine_->traits.device_lookahead);
+           (streams_.admitted() < stream_count ||
+            streams_.admitted_seconds() < engine_->policy->traits().device_lookahead);
 }
 
 Task* DeviceWorker::next_task() {
     if (stalled_) return std::exchange(stalled_, nullptr);
     if (engine_->obstacles.is_paused() || !wants_more()) return nullptr;
     Task* task = inbox_.pop();
-    if (!task) task = engine_->scheduler->pop(info_->id).get();
+    if (!task) task = engine_->policy->pop(info_->id);
     if (!task || !engine_->obstacles.is_paused()) return task;
     inbox_.push(task, task->priority);
     return nullptr;
@@ -107,13 +108,11 @@ bool DeviceWorker::admit(Thread& thread, Task& task) {
     Graph::prefetch_successors(task);
     MachineView::Plan plan;
     if (task.role == Role::body) {
-        try {
-            plan = engine_->machine.plan(task, info_->id);
-        } catch (...) {
-            task.rare_options().failure = make_failure(std::current_exception(), task.codelet_name(), info_->name);
-        }
+        plan = engine_->machine.plan(task, info_->id);
         if (task.has(Trait::needs_copies)) borrow_private_copies(thread, task, info_->id);
     }
+    engine_->coherence->choose_victims(
+        task, info_->node, [this](std::span<Datum> victims) { engine_->policy->order_victims(victims, info_->id); });
     Operation* kernel = engine_->coherence->admit(task, info_->node, info_->name);
     if (!kernel) {
         stalled_ = &task;

@@ -18,13 +18,15 @@ public:
     /// Puts the task in the worker's own queue.
     void hand(Task& task);
     void wake();
+    /// Does what can be done now, and returns whether there was anything. A simulation calls it in place of `start`.
+    bool advance(Thread& thread);
     [[nodiscard]] bool is_idle() const { return state_ == State::parked; }
 
 private:
     enum class State : std::uint8_t { awake, napping, parked };
 
     void serve();
-    bool advance(Thread& thread);
+
     void sleep(Thread& thread, Clock::duration idle_for);
     [[nodiscard]] bool has_work_in_hand() const;
     [[nodiscard]] bool wants_more() const;

@@ -37,17 +37,6 @@ void leave_commute_locks(Thread& thread, Task& task) {
     }
 }
 
-void schedule(Thread& thread, Task& task) {
-    Engine& engine = thread.engine;
-    const Route route = engine.scheduler->push(yoke::Task{&task}, thread.seat);
-    switch (route.to) {
-    case Route::To::anyone: engine.wake_all(); break;
-    case Route::To::any_cpu: engine.cpus.wake_one(); break;
-    case Route::To::worker: engine.wake(route.worker); break;
-    case Route::To::inbox: engine.hand_to(route.worker, task); break;
-    }
-}
-
 void run_step(Thread& thread, Task& task) {
     if (!task.type->entries.empty()) {
         const InsideTask inside{thread};
@@ -83,12 +72,11 @@ Task* drain_ready(Thread& thread) {
             continue;
         }
         if constexpr (KeepsOne) {
-            if ((!kept || task->priority > kept->priority) &&
-                thread.engine.scheduler->keeps(yoke::Task{task}, *thread.seat)) {
+            if ((!kept || task->priority > kept->priority) && thread.engine.policy->keeps(*task, *thread.seat)) {
                 std::swap(task, kept);
             }
         }
-        if (task) schedule(thread, *task);
+        if (task) thread.engine.policy->push(*task, thread.seat);
     }
     thread.draining = was_draining;
     // A CPU worker looks for waiters when it runs out of work.

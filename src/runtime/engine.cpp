@@ -2,23 +2,22 @@
 
 #include "cpu/cpu_backend.hpp"
 #include "runtime/config.hpp"
-#include "sched/policies.hpp"
 
 namespace yoke::detail {
 
 Engine::Engine(const Config& settings)
-    : config{validated(settings)}, hardware{config}, host_memory{config, hardware.pinned_memory(), cpu::place_memory},
+    : config{validated(settings)}, hardware{config},
+      host_memory{config, hardware.pinned_memory(), cpu::place_memory, hardware.virtual_time != nullptr},
       tasks_run(hardware.workers.size()) {
     if (!hardware.device_workers().empty()) {
         coherence =
             std::make_unique<Coherence>(hardware.device_specs(), [this](NodeId node) { devices[node - 1]->wake(); });
     }
-    scheduler = (config.make_scheduler ? config.make_scheduler : find_policy(config.scheduler))(machine);
-    if (!scheduler) throw ConfigError{"Config::make_scheduler returned no scheduler"};
-    traits = scheduler->traits();
     for (const WorkerInfo& worker : hardware.device_workers()) {
         devices.push_back(std::make_unique<DeviceWorker>(*this, worker));
     }
+    policy.emplace(*this);
+    if (hardware.virtual_time) return;
     try {
         cpus.start();
         for (const auto& device : devices) device->start();
@@ -47,8 +46,9 @@ std::shared_lock<std::shared_mutex> Engine::keep_open(const Thread& thread) {
 void Engine::stop() {
     cpus.stop();
     for (const auto& device : devices) device->stop();
+    policy.reset();
     devices.clear();
-    scheduler.reset();
+    costs.save();
     if (coherence) coherence->abandon_all();
     coherence.reset();
     hardware.processors.clear();
@@ -79,6 +79,7 @@ void Engine::wake_all() {
 }
 
 bool Engine::is_idle() const {
+    if (hardware.virtual_time) return true; // it is asked only once the simulation has run dry
     // Work can pass from one worker to another during the look, but then a task ends or the second look sees it.
     const auto all_idle = [this] {
         return cpus.are_idle() && std::ranges::all_of(devices, [](const auto& device) { return device->is_idle(); });

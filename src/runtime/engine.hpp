@@ -7,6 +7,7 @@
 #include "runtime/hardware.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/obstacles.hpp"
+#include "runtime/policy_host.hpp"
 #include "runtime/teams.hpp"
 #include "runtime/thread.hpp"
 #include "runtime/waiting.hpp"
@@ -23,7 +24,7 @@ public:
 
     /// Ends the workers and closes the devices, unless a task is pending or a thread keeps it open. Returns whether.
     bool try_stop();
-    [[nodiscard]] bool is_stopped() const { return scheduler == nullptr; }
+    [[nodiscard]] bool is_stopped() const { return !policy; }
     /// Keeps it from stopping during a call on a handle, guard, tag or bundle, which need not end before the runtime.
     [[nodiscard]] std::shared_lock<std::shared_mutex> keep_open(const Thread& thread);
 
@@ -52,9 +53,9 @@ public:
     std::vector<TaskCount> tasks_run; ///< By worker.
 
     std::unique_ptr<Coherence> coherence; ///< Null if there is no device.
+    CostModel costs{hardware.workers, config.cache_directory};
     MachineView machine{*this};
-    std::unique_ptr<Scheduler> scheduler;
-    Scheduler::Traits traits;
+    std::optional<PolicyHost> policy; ///< Empty once stopped.
     CpuWorkers cpus{*this};
     std::vector<std::unique_ptr<DeviceWorker>> devices;
 

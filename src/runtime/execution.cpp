@@ -22,10 +22,12 @@ FailurePointer impediment(const Thread& thread, Task& task) {
 void call_with_model(Engine& engine, Task& task, WorkerId worker, const Binding* bindings, void* context) {
     const MachineView::Plan plan = engine.machine.plan(task, worker);
     const Entry& entry = task.type->entries[plan.implementation];
+    if (const VirtualTime* virtual_time = engine.hardware.virtual_time)
+        return engine.costs.learn(*plan.timing, virtual_time->cpu_seconds(task));
     if (!plan.timing->wants_sample()) return entry.run(task.closure(), bindings, context);
     const auto start = Clock::now();
     entry.run(task.closure(), bindings, context);
-    plan.timing->record(std::chrono::duration<double>{Clock::now() - start}.count());
+    engine.costs.learn(*plan.timing, std::chrono::duration<double>{Clock::now() - start}.count());
 }
 
 void call(Engine& engine, Task& task, std::optional<WorkerId> worker, void* context) {
@@ -35,7 +37,7 @@ void call(Engine& engine, Task& task, std::optional<WorkerId> worker, void* cont
     Binding* bindings = many.empty() ? few.data() : many.data();
     std::ranges::transform(operands, bindings, [](Operand operand) { return operand.data()->host; });
 
-    if (worker && (task.has(Trait::costed) || !task.type->simply_cpu)) {
+    if (worker && (task.has(Trait::costed) || !task.type->simply_cpu || engine.hardware.virtual_time)) {
         call_with_model(engine, task, *worker, bindings, context);
     } else {
         task.type->entries.front().run(task.closure(), bindings, context);
@@ -76,15 +78,19 @@ FailurePointer announce(const Thread& thread, Task& task, FailurePointer failure
     return failure;
 }
 
-void execute(Thread& thread, Task& task) {
-    Engine& engine = thread.engine;
-    const WorkerId worker = *thread.seat; // NOLINT(bugprone-unchecked-optional-access)
-
-    if (engine.has_devices()) {
+bool prepare(Thread& thread, Task& task, WorkerId worker) {
+    if (thread.engine.has_devices()) {
         task.seat = static_cast<std::uint16_t>(worker);
-        if (!arrive_on_host(engine, task)) return;
+        if (!arrive_on_host(thread.engine, task)) return false;
     }
     if (task.has(Trait::needs_copies)) borrow_private_copies(thread, task, worker);
+    return true;
+}
+
+void execute(Thread& thread, Task& task) {
+    Engine& engine = thread.engine;
+    const WorkerId worker = *thread.seat;
+    if (!prepare(thread, task, worker)) return;
     if (!task.rare || task.rare->cores == 0) return run_body(thread, task, worker, nullptr);
     if (!engine.teams.lead(thread, task)) engine.hand_to(worker, task);
 }
@@ -108,7 +114,7 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
         if (operand.writes()) operand.data()->poison.set(failure);
     }
     failure.reset(); // before anyone who waits for the task can see it end
-    if (worker && engine.has_devices()) engine.scheduler->finished(yoke::Task{&task}, *worker);
+    if (worker) engine.policy->finished(task, *worker);
     finish(thread, task, worker);
 }
 

@@ -7,6 +7,8 @@
 
 namespace yoke::detail {
 
+/// Gets the operands ready for a CPU worker. Returns false if the task has been set aside until they arrive.
+bool prepare(Thread& thread, Task& task, WorkerId worker);
 /// Runs a task on the thread's CPU worker, or sets it aside until its operands or its team are there.
 void execute(Thread& thread, Task& task);
 /// Runs the body of a task whose operands are on the host, unless it is cancelled, and finishes the task.

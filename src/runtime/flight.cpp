@@ -53,7 +53,7 @@ void Flight::land(Thread& thread, std::vector<Coherence::Arrival>& arrivals) {
         const bool is_hint = task.role == Role::fetch && task.operands().front().data()->home != kernel_->device;
         if (!is_hint) engine_->failures.report(failure, task.epoch);
     }
-    if (task.role == Role::body) engine_->scheduler->finished(yoke::Task{&task}, worker_);
+    if (task.role == Role::body) engine_->policy->finished(task, worker_);
     Graph::destroy_closure(task);
     coherence.retire(*kernel_, arrivals);
     thread.graph.recycle(task);

@@ -19,6 +19,8 @@ public:
     /// Once that work and the task's predecessors have ended, settles its outcome and frees it.
     void land(Thread& thread, std::vector<Coherence::Arrival>& arrivals);
 
+    /// For a simulation, in place of `run`.
+    void count_as_run() { ran_ = true; }
     [[nodiscard]] Operation& kernel() const { return *kernel_; }
 
 private:

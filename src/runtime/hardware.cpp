@@ -45,7 +45,9 @@ void register_backend(std::shared_ptr<Backend> backend) {
 
 namespace detail {
 
-Hardware::Hardware(const Config& config) : backends{backends_for(config)} {
+Hardware::Hardware(const Config& config)
+    : virtual_time{config.backends.empty() ? nullptr : dynamic_cast<VirtualTime*>(config.backends.front().get())},
+      backends{virtual_time ? config.backends : backends_for(config)} {
     std::size_t devices = 0;
     for (const auto& backend : backends) {
         if (!backend) throw ConfigError{"Config::backends holds a null backend"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/replicas.hpp"
+#include "runtime/virtual_time.hpp"
 
 #include <yoke/backend.hpp>
 
@@ -20,6 +21,7 @@ struct Hardware {
     /// Ordinary memory if there is no device.
     [[nodiscard]] std::shared_ptr<std::pmr::memory_resource> pinned_memory() const;
 
+    VirtualTime* virtual_time; ///< Null unless this is a simulation.
     std::vector<std::shared_ptr<Backend>> backends;
     std::vector<std::unique_ptr<Processor>> processors;
     std::vector<WorkerInfo> workers;

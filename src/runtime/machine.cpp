@@ -5,27 +5,10 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 #include <set>
 
-namespace yoke {
-
-std::string_view Task::name() const {
-    return task_->codelet_name();
-}
-
-int Task::priority() const {
-    return task_->priority;
-}
-
-bool Task::is_restricted() const {
-    return task_->rare && (task_->rare->worker || !task_->rare->allowed.empty());
-}
-
-float& Task::note() const {
-    return task_->note;
-}
-
-namespace detail {
+namespace yoke::detail {
 namespace {
 
 /// One bit for each implementation that the worker has and the task's options allow.
@@ -71,13 +54,20 @@ std::string describe(std::span<const WorkerInfo> workers) {
     return fmt::to_string(fmt::join(kinds, ", "));
 }
 
-double link_seconds(const Rates& rates, std::size_t bytes) {
-    return rates.transfer_seconds + (rates.link_bytes > 0 ? static_cast<double>(bytes) / rates.link_bytes : 0);
-}
-
 } // namespace
 
-MachineView::MachineView(Engine& engine) : engine_{&engine}, costs_{engine.hardware.workers} {}
+MachineView::MachineView(Engine& engine)
+    : engine_{&engine}, cpus_take_any_size_{engine.hardware.cpus > 0 && !engine.config.host_memory} {}
+
+double MachineView::now() const {
+    const VirtualTime* virtual_time = engine_->hardware.virtual_time;
+    return virtual_time ? virtual_time->now() : std::chrono::duration<double>{Clock::now() - started_}.count();
+}
+
+const WorkerInfo& MachineView::info_of(WorkerId worker) const {
+    if (worker >= workers().size()) throw UsageError{fmt::format("there is no worker {}", worker)};
+    return workers()[worker];
+}
 
 std::span<const WorkerInfo> MachineView::workers() const {
     return engine_->hardware.workers;
@@ -90,13 +80,11 @@ std::size_t MachineView::capacity(const WorkerInfo& worker) const {
 bool MachineView::fits(Task& task, const WorkerInfo& worker) const {
     const std::size_t room = capacity(worker);
     if (room == SIZE_MAX) return true;
-    std::size_t upper_bound = 0;
-    for (const Operand operand : task.operands()) upper_bound += operand.data()->footprint;
-    return upper_bound <= room || distinct_bytes_on(task, worker) <= room;
+    return task_bytes(task) <= room || distinct_bytes_on(task, worker) <= room;
 }
 
 bool MachineView::can_run(yoke::Task task, WorkerId worker) const {
-    const WorkerInfo& info = engine_->worker(worker);
+    const WorkerInfo& info = info_of(worker);
     return implementations(*task.get(), info) != 0 && fits(*task.get(), info);
 }
 
@@ -123,40 +111,55 @@ void MachineView::check_runnable(Task& task) const {
                                     restricted ? ", its options restrict it" : "", describe(all))};
 }
 
-void MachineView::apply_predicate(Task& task) const {
+void MachineView::consult_options(Task& task) const {
+    RareOptions& options = *task.rare;
     std::vector<std::uint32_t> allowed;
-    for (const WorkerInfo& worker : workers()) {
+    for (const WorkerInfo& worker : options.can_execute ? workers() : std::span<WorkerInfo>{}) {
         std::uint32_t mask = implementations(task, worker);
         for (std::size_t index = 0; index < task.type->entries.size(); ++index) {
-            if ((mask >> index & 1U) != 0 && !task.rare->can_execute(worker, index)) mask &= ~(1U << index);
+            if ((mask >> index & 1U) != 0 && !options.can_execute(worker, index)) mask &= ~(1U << index);
         }
         allowed.push_back(mask);
     }
-    task.rare->allowed = std::move(allowed);
+    options.allowed = std::move(allowed);
+
+    const WorkerInfo* previous = nullptr;
+    for (const WorkerInfo& worker : options.duration ? workers() : std::span<WorkerInfo>{}) {
+        const bool is_alike = previous && previous->kind == worker.kind && previous->model == worker.model;
+        const std::optional<float> seconds =
+            is_alike ? options.durations.back() : std::optional<float>{options.duration(worker)};
+        if (seconds && !(*seconds >= 0 && std::isfinite(*seconds))) {
+            throw UsageError{
+                fmt::format("the Duration of '{}' on {} is {}", task.codelet_name(), worker.name, *seconds)};
+        }
+        options.durations.push_back(seconds);
+        previous = &worker;
+    }
 }
 
 CostRecord& MachineView::cost_record(Task& task) const {
     if (task.has(Trait::costed)) return *task.cost;
-    std::size_t bytes = 0;
-    for (const Operand operand : task.operands()) bytes += operand.data()->footprint;
-    const Footprint footprint{task.type, task.name, task.type->entries.size(), task.flops, static_cast<float>(bytes)};
+    const Footprint footprint{task.name, task.type, task.type->entries.size(), task.flops,
+                              static_cast<float>(task_bytes(task))};
 
     auto& recent = engine_->threads.current().recent_costs;
     CostRecord*& cached = recent[(reinterpret_cast<std::uintptr_t>(task.type) / sizeof(TaskType)) % recent.size()];
-    if (!cached || cached->footprint != footprint) cached = &costs_.find(footprint);
+    if (!cached || cached->footprint != footprint) cached = &engine_->costs.find(footprint);
     task.set(Trait::costed);
     return *(task.cost = cached);
 }
 
 MachineView::Plan MachineView::plan(Task& task, WorkerId worker) const {
-    const std::uint32_t mask = implementations(task, engine_->worker(worker));
+    const std::uint32_t mask = implementations(task, info_of(worker));
     if (mask == 0) {
-        throw NoWorkerError{fmt::format("the scheduling policy gave '{}' to {}, which cannot run it",
-                                        task.codelet_name(), engine_->worker(worker).name)};
+        throw NoWorkerError{
+            fmt::format("'{}' has no run time on {}, which cannot run it", task.codelet_name(), info_of(worker).name)};
     }
     CostRecord& record = cost_record(task);
-    const unsigned chosen = costs_.choose(record, worker, mask);
-    return {chosen, &costs_.timing(record, worker, chosen), costs_.predict(record, worker, chosen)};
+    const unsigned chosen = engine_->costs.choose(record, worker, mask);
+    const auto given = task.rare && !task.rare->durations.empty() ? task.rare->durations[worker] : std::nullopt;
+    return {chosen, &engine_->costs.timing(record, worker, chosen),
+            given ? *given : engine_->costs.predict(record, worker, chosen)};
 }
 
 double MachineView::run_time(yoke::Task task, WorkerId worker) const {
@@ -168,23 +171,44 @@ bool MachineView::is_measured(yoke::Task task, WorkerId worker) const {
 }
 
 double MachineView::transfer_time(yoke::Task task, WorkerId worker) const {
-    const WorkerInfo& target = engine_->worker(worker);
+    const WorkerInfo& target = info_of(worker);
     double seconds = 0;
     for (const Operand operand : task.get()->operands()) {
         const DataState& data = *operand.data();
         const NodeSet valid = Coherence::valid_nodes(data);
         if (!operand.reads() || data.footprint == 0 || valid == 0 || (valid & only(target.node)) != 0) continue;
-        if (target.is_device()) seconds += link_seconds(target.rates, data.footprint);
-        if (const auto source = static_cast<NodeId>(std::countr_zero(valid)); source != host_node) {
-            seconds += link_seconds(engine_->worker(engine_->hardware.worker_at(source)).rates, data.footprint);
+        const Hardware& hardware = engine_->hardware;
+        const auto source = static_cast<NodeId>(std::bit_width(valid) - 1);
+        if (source != host_node && target.is_device() &&
+            hardware.device(target).copies_from(hardware.device(hardware.workers[hardware.worker_at(source)]))) {
+            seconds += engine_->costs.predict_transfer(worker, Direction::peer, data.footprint);
+            continue;
+        }
+        if (target.is_device()) seconds += engine_->costs.predict_transfer(worker, Direction::upload, data.footprint);
+        if ((valid & only(host_node)) == 0) {
+            seconds += engine_->costs.predict_transfer(hardware.worker_at(source), Direction::download, data.footprint);
         }
     }
     return seconds;
+}
+
+bool MachineView::is_resident(yoke::Task task, std::size_t operand, WorkerId worker) const {
+    const auto& data = *static_cast<const DataState*>(task.operand(operand).data.id);
+    return (Coherence::valid_nodes(data) & only(info_of(worker).node)) != 0;
+}
+
+void MachineView::prefetch(yoke::Task task, WorkerId worker) {
+    if (!task.get()->with_policy) throw UsageError{"only a task that has been pushed can be prefetched"};
+    if (info_of(worker).is_device() && transfer_time(task, worker) > 0)
+        engine_->coherence->prefetch(*task.get(), info_of(worker).node);
+}
+
+void MachineView::wake(WorkerId worker) {
+    engine_->wake(info_of(worker).id);
 }
 
 void MachineView::wake_cpu() {
     engine_->cpus.wake_one();
 }
 
-} // namespace detail
-} // namespace yoke
+} // namespace yoke::detail

@@ -2,6 +2,7 @@
 
 #include "graph/task.hpp"
 #include "sched/cost_model.hpp"
+#include "support/signal.hpp"
 
 #include <yoke/scheduler.hpp>
 
@@ -20,26 +21,37 @@ public:
     explicit MachineView(Engine& engine);
 
     [[nodiscard]] std::span<const WorkerInfo> workers() const override;
+    [[nodiscard]] double now() const override;
     [[nodiscard]] bool can_run(yoke::Task task, WorkerId worker) const override;
     [[nodiscard]] double run_time(yoke::Task task, WorkerId worker) const override;
     [[nodiscard]] bool is_measured(yoke::Task task, WorkerId worker) const override;
     [[nodiscard]] double transfer_time(yoke::Task task, WorkerId worker) const override;
+    [[nodiscard]] bool is_resident(yoke::Task task, std::size_t operand, WorkerId worker) const override;
+    void prefetch(yoke::Task task, WorkerId worker) override;
+    void wake(WorkerId worker) override;
     void wake_cpu() override;
+
+    /// True for most tasks, and quicker than `can_run`.
+    [[nodiscard]] bool suits_every_cpu(const Task& task) const {
+        return task.type->simply_cpu && !task.rare && cpus_take_any_size_;
+    }
 
     /// Throws `NoWorkerError` or `CapacityError` unless some worker can run the task.
     void check_runnable(Task& task) const;
     /// Throws `NoWorkerError` if the worker may run none of the implementations.
     [[nodiscard]] Plan plan(Task& task, WorkerId worker) const;
-    /// Asks the task's `CanExecute` predicate about every worker, once.
-    void apply_predicate(Task& task) const;
+    /// Asks the task's `CanExecute` and `Duration` about the workers, once.
+    void consult_options(Task& task) const;
 
 private:
+    [[nodiscard]] const WorkerInfo& info_of(WorkerId worker) const;
     [[nodiscard]] std::size_t capacity(const WorkerInfo& worker) const;
     [[nodiscard]] bool fits(Task& task, const WorkerInfo& worker) const;
     [[nodiscard]] CostRecord& cost_record(Task& task) const;
 
     Engine* engine_;
-    mutable CostModel costs_;
+    bool cpus_take_any_size_;
+    Clock::time_point started_ = Clock::now();
 };
 
 } // namespace yoke::detail

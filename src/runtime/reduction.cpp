@@ -33,12 +33,14 @@ void combine_all(Thread& thread, DataState& data, std::span<DataState* const> co
             Task& task = create_combine(thread, methods, {copies[index], Mode::read_write},
                                         {copies[index + stride], Mode::read});
             link(thread, task, task.operands());
+            thread.engine.policy->announce(thread, task);
             thread.graph.seal(task);
         }
     }
     Task& last = create_combine(thread, methods, {&data, Mode::read_write}, {copies.front(), Mode::read});
     link(thread, last, last.operands().subspan(1));
     thread.graph.connect_late(TaskRef::to(last), end);
+    thread.engine.policy->announce(thread, last);
     thread.graph.seal(last);
 }
 
@@ -127,7 +129,7 @@ void close_reduction(Thread& thread, DataState& data) {
 }
 
 void borrow_private_copies(Thread& thread, Task& task, WorkerId worker) {
-    task.clear(Trait::needs_copies);
+    task.set(Trait::needs_copies, false);
     task.set(Trait::has_copies);
     for (Operand& operand : task.operands()) {
         const bool reduces = operand.mode() == Mode::reduce;

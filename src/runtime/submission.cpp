@@ -17,11 +17,6 @@ void check_and_link(Thread& thread, Task& task, std::span<const Operand> operand
     link(thread, task, operands);
 }
 
-/// Whether every CPU worker can run the task, whatever its operands.
-bool is_plain(const Engine& engine, const Task& task) {
-    return task.type->simply_cpu && !task.rare && engine.hardware.cpus > 0 && !engine.host_memory.pager();
-}
-
 /// Runs `prepare`, which links the task last of all, and discards the task if that throws.
 void prepare_or_discard(Thread& thread, Task& task, const auto& prepare) {
     try {
@@ -33,6 +28,7 @@ void prepare_or_discard(Thread& thread, Task& task, const auto& prepare) {
 }
 
 void set_going(Thread& thread, Task& task) {
+    thread.engine.policy->announce(thread, task);
     thread.graph.seal(task);
     drain(thread);
     respect_window(thread);
@@ -55,7 +51,7 @@ void submit_with_options(Thread& thread, Submission& submission) {
 
     Task& task = create_task(thread, submission, operands);
     prepare_or_discard(thread, task, [&] {
-        if (options.can_execute) engine.machine.apply_predicate(task);
+        engine.machine.consult_options(task);
         engine.machine.check_runnable(task);
         const auto link_task = [&] { check_and_link(thread, task, std::span{operands}.first(linked)); };
         bundle ? bundle->insert(thread, task, link_task) : link_task();
@@ -92,7 +88,8 @@ Task& create_task(Thread& thread, Submission& submission, std::span<const Operan
 
 void submit_task(Thread& thread, Task& task) {
     prepare_or_discard(thread, task, [&] {
-        if (task.role == Role::body && !is_plain(thread.engine, task)) thread.engine.machine.check_runnable(task);
+        if (task.role == Role::body && !thread.engine.machine.suits_every_cpu(task))
+            thread.engine.machine.check_runnable(task);
         check_and_link(thread, task, task.operands());
     });
     set_going(thread, task);

@@ -69,6 +69,7 @@ public:
     [[nodiscard]] std::uint64_t created() const;
     [[nodiscard]] std::uint64_t done() const;
     [[nodiscard]] std::uint64_t created_by_program() const;
+    void for_each_task_block(const auto& visit) { pools_.tasks.for_each(visit); }
 
 private:
     struct LastUsed {

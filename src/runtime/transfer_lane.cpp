@@ -21,6 +21,7 @@ bool TransferLane::issue() {
     for (; !waiting_.empty() && has_room(); issued = true) {
         Transfer& transfer = in_flight_.emplace_back();
         transfer.copy = waiting_.pop();
+        transfer.started = engine_->machine.now();
         bytes_in_flight_ += transfer.copy->bytes;
         try {
             if (!transfer.copy->failed) start(transfer);
@@ -64,12 +65,22 @@ bool TransferLane::retire(std::vector<Coherence::Arrival>& arrivals) {
     bool retired = false;
     for (; !in_flight_.empty() && has_ended(in_flight_.front()); retired = true) {
         Operation& copy = *in_flight_.front().copy;
+        learn_rate(in_flight_.front());
         bytes_in_flight_ -= copy.bytes;
         events_.give_back(std::move(in_flight_.front().event));
         in_flight_.pop_front();
         engine_->coherence->retire(copy, arrivals);
     }
     return retired;
+}
+
+/// Copies run one after another, so each had the link from the end of the one before.
+void TransferLane::learn_rate(const Transfer& transfer) {
+    const double now = engine_->machine.now();
+    const double seconds = now - std::max(transfer.started, std::exchange(last_ended_, now));
+    const double units = static_cast<double>(transfer.copy->bytes) / CostModel::link_unit;
+    if (units >= 1 && !transfer.copy->failed)
+        engine_->costs.learn(engine_->costs.link(worker_->id, transfer.copy->direction), seconds / units);
 }
 
 void TransferLane::fail(Operation& copy, std::exception_ptr error) {

@@ -26,11 +26,13 @@ private:
         Operation* copy;
         std::unique_ptr<Event> event;
         std::optional<Staging::Job> job;
+        double started = 0;
     };
 
     [[nodiscard]] bool has_room() const;
     void start(Transfer& transfer);
     bool has_ended(Transfer& transfer);
+    void learn_rate(const Transfer& transfer);
     void fail(Operation& copy, std::exception_ptr error);
 
     Engine* engine_;
@@ -41,6 +43,7 @@ private:
     PriorityQueue<Operation*> waiting_;
     std::deque<Transfer> in_flight_;
     std::size_t bytes_in_flight_ = 0;
+    double last_ended_ = 0;
 };
 
 } // namespace yoke::detail

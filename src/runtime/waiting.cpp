@@ -37,11 +37,13 @@ public:
         const bool is_idle = engine_->is_idle();
         if (std::exchange(done_, done) != done || !is_idle) since_ = Clock::now();
         if (is_idle) engine_->wake_all();
-        if (Clock::now() - since_ < patience || std::exchange(reported_, true)) return;
+        if (Clock::now() - since_ < patience) return;
+        if (!engine_->obstacles.is_paused() && engine_->policy->recover_lost_tasks()) return;
+        if (std::exchange(reported_, true)) return;
         const std::string causes = engine_->obstacles.describe();
         fmt::print(stderr, "yoke: {} has waited {} s with nothing running and {} task(s) pending\n{}", what_,
                    patience.count(), engine_->threads.pending(),
-                   !causes.empty() ? causes : "  the scheduling policy has lost them, or they wait for each other\n");
+                   !causes.empty() ? causes : "  they wait for each other through tags\n");
     }
 
 private:
@@ -57,6 +59,11 @@ void refuse_inside_task(const Thread& thread, std::string_view what) {
     if (thread.depth > 0) throw DeadlockError{fmt::format("{} cannot block inside a task or callback", what)};
 }
 
+/// In a simulation nothing happens unless a waiting thread makes it.
+void simulate_until(Thread& thread, const std::function<bool()>& is_over) {
+    if (VirtualTime* virtual_time = thread.engine.hardware.virtual_time) virtual_time->run_until(thread, is_over);
+}
+
 /// Waits for all tasks, calling `on_delay` from time to time.
 void wait_for_quiescence(Thread& thread, StallWatch& watch, const auto& on_delay) {
     Engine& engine = thread.engine;
@@ -67,6 +74,7 @@ void wait_for_quiescence(Thread& thread, StallWatch& watch, const auto& on_delay
     while (!engine.quiescence.wait_for(watch.interval())) {
         on_delay();
         watch.look();
+        simulate_until(thread, is_over);
     }
 }
 
@@ -109,9 +117,8 @@ void wait_for_window(Thread& thread) {
             const std::size_t pending = engine.threads.pending();
             thread.allowance = pending + (stuck ? pending : window);
             return;
-        } else {
-            nap = std::min<Clock::duration>(2 * nap, 2ms);
         }
+        nap = std::min<Clock::duration>(2 * nap, 2ms);
     }
 }
 
@@ -136,14 +143,17 @@ bool Quiescence::wait_for(Clock::duration timeout) {
 void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::string_view what) {
     if (milestone.is_reached()) return;
     refuse_inside_task(thread, what);
+    const auto is_over = [&] { return milestone.is_reached(); };
+    simulate_until(thread, is_over);
     thread.engine.cpus.program_sleeps();
     // A short task ends sooner than this thread could sleep and wake.
     for (const auto give_up = Clock::now() + 50us; Clock::now() < give_up; std::this_thread::yield()) {
         if (milestone.is_reached()) return;
     }
     for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) {
-        watch.throw_if_hopeless(&task, [&] { return milestone.is_reached(); });
+        watch.throw_if_hopeless(&task, is_over);
         watch.look();
+        simulate_until(thread, is_over);
     }
 }
 

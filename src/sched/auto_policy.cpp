@@ -1,148 +1,151 @@
-#include "sched/policies.hpp"
+// The default policy. Small tasks get work stealing, and large ones a plan. With devices, either kind is placed by
+// its predicted finish.
+
+#include "sched/builtin.hpp"
+#include "sched/lookahead.hpp"
 #include "sched/stealing_queues.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
-namespace yoke::detail {
+namespace yoke::sched {
 namespace {
-
-/// Predicted work that has been placed and has not finished. Integer, so that it returns to exactly zero.
-class alignas(cache_line) Backlog {
-public:
-    // Relaxed: it only steers placement.
-    void add(float seconds) { nanoseconds_.fetch_add(std::llround(seconds * 1e9), std::memory_order_relaxed); }
-    [[nodiscard]] double seconds() const {
-        return static_cast<double>(nanoseconds_.load(std::memory_order_relaxed)) * 1e-9;
-    }
-
-private:
-    std::atomic<std::int64_t> nanoseconds_{0};
-};
 
 class AutoPolicy final : public Scheduler {
 public:
     explicit AutoPolicy(Machine& machine)
-        : machine_{&machine},
-          cpus_{static_cast<WorkerId>(std::ranges::count(machine.workers(), host_node, &WorkerInfo::node))},
-          devices_(machine.workers().size() - cpus_), cpu_queues_{machine, cpus_} {}
+        : crew_{machine}, cpu_queues_{machine, crew_.cpus()}, nodes_(crew_.devices().size() + 1), lookahead_{crew_} {}
 
-    [[nodiscard]] Traits traits() const override { return {device_lookahead, true}; }
+    [[nodiscard]] Traits traits() const override {
+        // Planning takes a microsecond or two a task, so it is for those that take tens.
+        return {.device_lookahead = getenv("LA") ? atof(getenv("LA")) : 0.02,
+                .cpus_interchangeable = true,
+                .calls_finished = !crew_.devices().empty(),
+                .announce_flops = 2e6,
+                .announce_bytes = std::size_t{512} << 10};
+    }
 
-    Route push(yoke::Task task, std::optional<WorkerId> origin) override {
-        const Choice cpu = choose_cpu(task);
-        if (const auto device = devices_.empty() ? std::nullopt : place(task, cpu.worker)) {
-            devices_[*device - cpus_].queue.push(task, task.priority());
-            return Route::only(*device);
+    void submitted(Task task, std::span<const Task> predecessors) override {
+        const Candidates candidates = crew_.candidates(task);
+        double seconds = candidates.cpu ? crew_->run_time(task, *candidates.cpu) : HUGE_VAL;
+        for (const WorkerInfo& device : crew_.devices()) {
+            if (candidates.has(device)) seconds = std::min(seconds, crew_->run_time(task, device.id));
         }
-        if (!cpu.any) return Route::hand_to(cpu.worker.value());
-        cpu_queues_.push(task, origin);
+        lookahead_.add(task, predecessors, seconds);
+        last_submission_.store(crew_->now(), std::memory_order_relaxed); // a hint
+    }
+
+    Route push(Task task, std::optional<WorkerId> origin) override {
+        const Candidates candidates = crew_.candidates(task);
+        if (const WorkerInfo* device = candidates.nodes != 0 ? place(task, candidates) : nullptr) {
+            task.was_announced() ? lookahead_.push(task, device->node)
+                                 : nodes_[device->node].small.push(task, task.priority());
+            return Route::only(device->id);
+        }
+        if (!candidates.any_cpu) {
+            if (task.was_announced()) lookahead_.drop(task);
+            return Route::hand_to(candidates.cpu.value());
+        }
+        task.was_announced() ? lookahead_.push(task, host_node) : cpu_queues_.push(task, origin);
         return Route::any_cpu();
     }
 
-    yoke::Task pop(WorkerId worker) override {
-        return worker < cpus_ ? cpu_queues_.pop(worker) : devices_[worker - cpus_].queue.pop();
+    /// Of equal priorities, small tasks go first: they cost little, and may be what large ones wait for.
+    Task pop(WorkerId id) override {
+        const WorkerInfo& worker = crew_[id];
+        const std::optional<int> large = lookahead_.top_priority(worker.node);
+        const std::int64_t floor = large ? *large : INT64_MIN + 1;
+        Node& node = nodes_[worker.node];
+        Task task = !worker.is_device()              ? cpu_queues_.pop(id, floor)
+                    : node.small.outranks(floor - 1) ? node.small.pop()
+                                                     : Task{};
+        if (task || !large || (worker.is_device() && waits_for_window(node))) return task;
+        task = lookahead_.pop(worker);
+        if (task && worker.is_device()) ++node.taken;
+        return task;
     }
 
-    bool keeps(yoke::Task task, WorkerId worker) override {
-        if (!cpu_queues_.may_go_first(task)) return false;
-        if (devices_.empty()) return !task.is_restricted() || machine_->can_run(task, worker);
-        return machine_->can_run(task, worker) && !runs_on_a_device(task);
+    bool keeps(Task task, WorkerId worker) override {
+        if (task.was_announced() || !cpu_queues_.may_go_first(task) ||
+            lookahead_.top_priority(host_node) > task.priority()) {
+            return false;
+        }
+        if (crew_.devices().empty()) return !task.is_restricted() || crew_->can_run(task, worker);
+        return crew_->can_run(task, worker) && crew_.candidates(task).nodes == 0;
     }
 
-    void finished(yoke::Task task, WorkerId worker) override {
-        if (task.note() > 0) backlog(worker).add(-task.note());
+    void finished(Task task, WorkerId id) override {
+        Node& node = nodes_[crew_[id].node];
+        node.backlog.remove(task);
+        if (crew_[id].is_device() && task.was_announced()) --node.taken;
+    }
+
+    void order_victims(std::span<Datum> candidates, WorkerId /*device*/) override {
+        lookahead_.order_victims(candidates);
     }
 
 private:
-    /// Long enough to hide the upload of a column of large tiles, short enough for priorities to matter.
-    static constexpr double device_lookahead = 0.02;
-    /// Any task may be on the critical path, so none goes to a worker this much slower than the best.
-    static constexpr double tolerated_slowdown = 16;
-    static constexpr double never = std::numeric_limits<double>::infinity();
-
-    struct DeviceState {
-        SharedPriorityQueue<yoke::Task> queue;
+    struct Node {
+        detail::SharedPriorityQueue<Task> small;
         Backlog backlog;
-    };
-    struct Choice {
-        std::optional<WorkerId> worker;
-        bool any = false; ///< Every CPU worker would do.
+        std::size_t taken = 0; ///< Large tasks that a device has in hand. Only its thread uses this.
     };
 
-    Backlog& backlog(WorkerId worker) { return worker < cpus_ ? cpu_backlog_ : devices_[worker - cpus_].backlog; }
-
-    [[nodiscard]] bool runs_on_a_device(yoke::Task task) const {
-        return std::ranges::any_of(machine_->workers().subspan(cpus_),
-                                   [&](const WorkerInfo& device) { return machine_->can_run(task, device.id); });
+    /// What a device has taken cannot be reordered, so it takes little while more of the graph is arriving.
+    [[nodiscard]] bool waits_for_window(const Node& node) const {
+        constexpr std::size_t enough_to_start = 8;
+        constexpr double pause_that_ends_a_burst = 30e-6;
+        return node.taken >= enough_to_start &&
+               crew_->now() - last_submission_.load(std::memory_order_relaxed) < pause_that_ends_a_burst;
     }
 
-    Choice choose_cpu(yoke::Task task) {
-        if (cpus_ == 0) return {};
-        if (!task.is_restricted()) return devices_.empty() || machine_->can_run(task, 0) ? Choice{0, true} : Choice{};
-        const WorkerId first = turn_.fetch_add(1, std::memory_order_relaxed); // any start will do
-        Choice choice{std::nullopt, true};
-        for (WorkerId step = 0; step < cpus_; ++step) {
-            const WorkerId worker = (first + step) % cpus_;
-            if (!machine_->can_run(task, worker)) {
-                choice.any = false;
-            } else if (!choice.worker) {
-                choice.worker = worker;
-            }
-        }
-        return choice;
+    struct Offer {
+        const WorkerInfo* worker = nullptr;
+        double backlog = 0;
+        double transfer = 0;
+        double run = 0;
+    };
+
+    Offer offer(Task task, const WorkerInfo& worker) const {
+        return {&worker, nodes_[worker.node].backlog.seconds(), crew_->transfer_time(task, worker.id),
+                crew_->run_time(task, worker.id)};
     }
 
-    /// The device that would finish the task first, or none if the CPUs would. Adds the task to that backlog.
-    std::optional<WorkerId> place(yoke::Task task, std::optional<WorkerId> cpu) {
-        std::optional<WorkerId> best;
-        double best_finish = never;
-        double best_cost = 0;
-        double best_run = 0;
-        double best_backlog = 0;
-        for (const WorkerInfo& device : machine_->workers().subspan(cpus_)) {
-            if (!machine_->can_run(task, device.id)) continue;
-            const double waiting = backlog(device.id).seconds();
-            const double run = machine_->run_time(task, device.id);
-            const double cost = run + machine_->transfer_time(task, device.id);
-            if (best && waiting + cost >= best_finish) continue;
-            best = device.id;
-            best_finish = waiting + cost;
-            best_cost = cost;
-            best_run = run;
-            best_backlog = waiting;
+    /// The device that should run the task, or null for the CPUs. Adds the task to that backlog.
+    const WorkerInfo* place(Task task, const Candidates& candidates) {
+        // Data that moves takes the bus from other tasks, and often has to come back.
+        static const double transfer_weight = getenv("TW") ? atof(getenv("TW")) : 8;
+        const auto cost = [](const Offer& bid) { return bid.backlog + transfer_weight * bid.transfer + bid.run; };
+        Offer best;
+        for (const WorkerInfo& device : crew_.devices()) {
+            if (!candidates.has(device)) continue;
+            if (const Offer bid = offer(task, device); !best.worker || cost(bid) < cost(best)) best = bid;
         }
-        if (!best) return std::nullopt;
-
-        if (cpu) {
-            const double run = machine_->run_time(task, *cpu);
-            const double transfer = machine_->transfer_time(task, *cpu);
-            // Data that is on a device may still have to be computed there.
-            const double start = std::max(cpu_backlog_.seconds() / cpus_, transfer > 0 ? best_backlog : 0);
-            const bool cpu_too_slow = run > tolerated_slowdown * best_run && run > best_cost;
-            const bool device_too_slow = best_run > tolerated_slowdown * (run + transfer);
-            if (device_too_slow || (!cpu_too_slow && start + transfer + run < best_finish)) {
-                cpu_backlog_.add(task.note() = static_cast<float>(run));
-                return std::nullopt;
-            }
+        if (candidates.cpu) {
+            if (const Offer cpu = offer(task, crew_[*candidates.cpu]); prefers_cpu(cpu, best)) best = cpu;
         }
-        backlog(*best).add(task.note() = static_cast<float>(best_run));
-        return best;
+        nodes_[best.worker->node].backlog.add(task, best.run);
+        return best.worker->is_device() ? best.worker : nullptr;
     }
 
-    Machine* machine_;
-    WorkerId cpus_;
-    std::vector<DeviceState> devices_;
+    [[nodiscard]] bool prefers_cpu(const Offer& cpu, const Offer& device) const {
+        // Any task may be on the critical path, so none goes to a worker this much slower than the best.
+        constexpr double tolerated_slowdown = 16;
+        if (device.run > tolerated_slowdown * (cpu.transfer + cpu.run)) return true;
+        if (cpu.run > tolerated_slowdown * device.run && cpu.run > device.transfer + device.run) return false;
+        // Data that is on a device may still have to be computed there.
+        const double start = std::max(cpu.backlog / crew_.cpus(), cpu.transfer > 0 ? device.backlog : 0);
+        return start + cpu.transfer + cpu.run < device.backlog + device.transfer + device.run;
+    }
+
+    Crew crew_;
     StealingQueues cpu_queues_;
-    Backlog cpu_backlog_;
-    std::atomic<WorkerId> turn_{0};
+    std::vector<Node> nodes_;
+    Lookahead lookahead_;
+    alignas(detail::cache_line) std::atomic<double> last_submission_{0};
 };
 
 } // namespace
 
-std::unique_ptr<Scheduler> make_auto_policy(Machine& machine) {
+std::unique_ptr<Scheduler> make_auto(Machine& machine) {
     return std::make_unique<AutoPolicy>(machine);
 }
 
-} // namespace yoke::detail
+} // namespace yoke::sched

@@ -1,8 +1,11 @@
 #include "sched/cost_model.hpp"
 
-#include <algorithm>
+#include <yoke/codelet.hpp>
+
+#include <fmt/format.h>
+
 #include <bit>
-#include <mutex>
+#include <cmath>
 
 namespace yoke::detail {
 namespace {
@@ -10,58 +13,106 @@ namespace {
 /// Keeps three bits of the mantissa, so that sizes within about a tenth of each other share a record.
 float coarsen(float value) {
     constexpr std::uint32_t dropped = (1U << 20) - 1;
-    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & ~dropped);
+    return value > 0 ? std::bit_cast<float>(std::bit_cast<std::uint32_t>(std::min(value, 1e30F)) & ~dropped) : 0;
+}
+
+double time_for(double amount, double rate) {
+    return rate > 0 ? amount / rate : 0;
+}
+
+/// Theil and Sen's slope: the median of those between pairs of points, which an outlier cannot tilt.
+std::optional<double> robust_slope(std::span<const std::pair<double, double>> points) {
+    constexpr double least_distance = 0.3;
+    std::vector<double> slopes;
+    for (const auto& [x, y] : points) {
+        for (const auto& [other_x, other_y] : points) {
+            if (other_x - x > least_distance) slopes.push_back((other_y - y) / (other_x - x));
+        }
+    }
+    if (slopes.empty()) return std::nullopt;
+    std::ranges::sort(slopes);
+    return slopes[slopes.size() / 2];
 }
 
 } // namespace
 
-void Timing::record(double seconds) {
-    const std::uint32_t earlier = samples_.load(std::memory_order_relaxed);
-    const double known = this->seconds();
-    // Interference only ever slows a run down, so a fast sample counts at once and a slow one by little.
-    const double estimate = earlier == 0 || seconds < known ? seconds : known + 0.05 * std::min(seconds - known, known);
-    seconds_.store(static_cast<float>(estimate), std::memory_order_relaxed);
-    if (earlier < trusted_after) samples_.store(earlier + 1, std::memory_order_relaxed);
-}
-
-bool Timing::wants_sample() {
-    constexpr std::uint32_t first_runs = 4;
-    constexpr double seconds_between_samples = 2e-3;
-    const std::uint32_t runs = runs_.load(std::memory_order_relaxed) + 1;
-    const bool due = runs > first_runs && is_measured() && (runs - first_runs) * seconds() >= seconds_between_samples;
-    runs_.store(due ? first_runs : runs, std::memory_order_relaxed);
-    return runs <= first_runs || due;
-}
-
-Footprint::Footprint(const void* codelet, const void* name, std::size_t implementations, float flops, float bytes)
-    : codelet{codelet}, name{name}, implementations{implementations}, flops{flops > 0 ? coarsen(flops) : 0},
+Footprint::Footprint(const std::string* name, const void* site, std::size_t implementations, float flops, float bytes)
+    : name{name}, site{name ? nullptr : site}, implementations{implementations}, flops{coarsen(flops)},
       bytes{coarsen(bytes)} {}
 
-CostModel::CostModel(std::span<const WorkerInfo> workers) {
-    std::map<std::pair<std::string_view, std::string>, std::size_t> models;
+CostModel::CostModel(std::span<const WorkerInfo> workers, const std::optional<std::string>& cache_directory)
+    : cache_{cache_directory} {
     for (const WorkerInfo& worker : workers) {
-        const auto [model, is_new] = models.try_emplace({worker.kind.name(), worker.model}, rates_.size());
-        if (is_new) rates_.push_back(worker.rates);
-        model_of_.push_back(model->second);
+        const std::string hardware = fmt::format("{} {}", worker.kind.name(), worker.model);
+        const auto known = std::ranges::find(models_, hardware, &Model::hardware);
+        model_of_.push_back(static_cast<std::size_t>(known - models_.begin()));
+        if (known == models_.end()) models_.push_back({hardware, worker.rates});
+    }
+    std::ranges::transform(std::array{"(upload)", "(download)", "(peer copy)"}, links_.begin(),
+                           [this](const char* name) {
+                               return &insert({&Name{name}.text(), nullptr, 1, 0, link_unit});
+                           });
+}
+
+CostRecord& CostModel::insert(const Footprint& footprint) {
+    const auto [entry, is_new] = records_.try_emplace(footprint, CostRecord{footprint});
+    if (is_new) entry->second.costs = std::vector<Cost>(models_.size() * footprint.implementations);
+    return entry->second;
+}
+
+void CostModel::load() {
+    if (loaded_) return;
+    const std::scoped_lock lock{mutex_};
+    for (std::size_t model = 0; !loaded_ && model < models_.size(); ++model) {
+        for (const SavedCost& saved : cache_.load(models_[model].hardware)) {
+            CostRecord& record =
+                insert({&Name{saved.codelet}.text(), nullptr, saved.implementations, saved.flops, saved.bytes});
+            record.costs[model * saved.implementations + saved.implementation].timing.seed(saved.seconds);
+        }
+    }
+    loaded_ = true;
+}
+
+void CostModel::save() {
+    if (!has_learned_.exchange(false)) return;
+    for (std::size_t model = 0; model < models_.size(); ++model) {
+        std::vector<SavedCost> costs;
+        for (const auto& [footprint, record] : records_) {
+            for (std::size_t index = 0; footprint.name && index < footprint.implementations; ++index) {
+                const Timing& known = record.costs[model * footprint.implementations + index].timing;
+                if (!known.is_measured()) continue;
+                costs.push_back({*footprint.name, footprint.implementations, index, footprint.flops, footprint.bytes,
+                                 known.seconds()});
+            }
+        }
+        cache_.save(models_[model].hardware, costs);
     }
 }
 
 CostRecord& CostModel::find(const Footprint& footprint) {
+    load();
     {
         const std::shared_lock lock{mutex_};
         if (const auto found = records_.find(footprint); found != records_.end()) return found->second;
     }
-    CostRecord record{footprint, std::vector<Timing>(rates_.size() * footprint.implementations)};
     const std::scoped_lock lock{mutex_};
-    return records_.try_emplace(footprint, std::move(record)).first->second;
+    return insert(footprint);
 }
 
 Timing& CostModel::timing(CostRecord& record, WorkerId worker, unsigned implementation) const {
-    return record.timings[model_of_[worker] * record.footprint.implementations + implementation];
+    return record.costs[model_of_[worker] * record.footprint.implementations + implementation].timing;
+}
+
+void CostModel::learn(Timing& timing, double seconds) {
+    const bool was_measured = timing.is_measured();
+    timing.record(seconds);
+    if (!was_measured) ++measured_count_;
+    if (!has_learned_) has_learned_ = true;
 }
 
 unsigned CostModel::choose(CostRecord& record, WorkerId worker, std::uint32_t implementations) const {
     auto best = static_cast<unsigned>(std::countr_zero(implementations));
+    if (std::has_single_bit(implementations)) return best;
     for (; implementations != 0; implementations &= implementations - 1) {
         const auto index = static_cast<unsigned>(std::countr_zero(implementations));
         const Timing& candidate = timing(record, worker, index);
@@ -71,23 +122,68 @@ unsigned CostModel::choose(CostRecord& record, WorkerId worker, std::uint32_t im
     return best;
 }
 
-double CostModel::predict(CostRecord& record, WorkerId worker, unsigned implementation) const {
-    if (const Timing& known = timing(record, worker, implementation); known.is_measured()) return known.seconds();
-    const Rates& rates = rates_[model_of_[worker]];
-    const double flops = record.footprint.flops > 0 ? record.footprint.flops : infer_flops(record);
-    const auto time = [](double amount, double rate) { return rate > 0 ? amount / rate : 0; };
-    return rates.launch_seconds + std::max(time(flops, rates.flops), time(record.footprint.bytes, rates.memory_bytes));
+double CostModel::predict(CostRecord& record, WorkerId worker, unsigned implementation) {
+    const Footprint& footprint = record.footprint;
+    const std::size_t slot = model_of_[worker] * footprint.implementations + implementation;
+    Cost& cost = record.costs[slot];
+    if (cost.timing.is_measured()) return cost.timing.seconds();
+    if (const std::uint32_t learned = measured_count_; cost.guessed_at != learned) {
+        const std::shared_lock lock{mutex_};
+        const double flops = footprint.flops > 0 ? footprint.flops : infer_flops(record);
+        cost.guess = static_cast<float>(regress(footprint, slot).value_or(nominal(footprint, slot, flops)));
+        cost.guessed_at = learned;
+    }
+    return cost.guess;
 }
 
-/// With no hint, a measurement on other hardware says how much work there is.
+double CostModel::nominal(const Footprint& footprint, std::size_t slot, double flops) const {
+    const Rates& rates = models_[slot / footprint.implementations].rates;
+    return rates.launch_seconds + std::max(time_for(flops, rates.flops), time_for(footprint.bytes, rates.memory_bytes));
+}
+
+/// Fits a power of the size, in flops if they are known and else in bytes, to the nearest sizes that are measured.
+std::optional<double> CostModel::regress(const Footprint& footprint, std::size_t slot) const {
+    constexpr std::size_t nearest = 6;
+    const auto log_size = [](const Footprint& of) { return std::log(1.0 + (of.flops > 0 ? of.flops : of.bytes)); };
+    std::vector<std::pair<double, double>> points; // relative to the size wanted
+    for (auto entry = records_.lower_bound({footprint.name, footprint.site, footprint.implementations, 0, 0});
+         entry != records_.end() && entry->first.has_codelet_of(footprint); ++entry) {
+        const Timing& known = entry->second.costs[slot].timing;
+        if (known.is_measured() && (entry->first.flops > 0) == (footprint.flops > 0)) {
+            points.emplace_back(log_size(entry->first) - log_size(footprint), std::log(known.seconds()));
+        }
+    }
+    std::ranges::sort(points, {}, [](const auto& point) { return std::abs(point.first); });
+    points.resize(std::min(points.size(), nearest));
+    // Far from what is known, and above all from tasks that were all overhead, nominal rates are the better guide.
+    constexpr double farthest = 4.2;
+    if (points.empty() || std::abs(points.front().first) > farthest) return std::nullopt;
+    const double exponent = std::clamp(robust_slope(points).value_or(1), 0.0, 3.0);
+    return std::exp(points.front().second - exponent * points.front().first);
+}
+
+/// With no hint, a measurement on other hardware says how much work there is, unless moving the bytes explains it.
 double CostModel::infer_flops(const CostRecord& record) const {
-    constexpr double launches_of_noise = 4;
-    for (std::size_t index = 0; index < record.timings.size(); ++index) {
-        if (!record.timings[index].is_measured()) continue;
-        const Rates& rates = rates_[index / record.footprint.implementations];
-        return std::max(0.0, record.timings[index].seconds() - launches_of_noise * rates.launch_seconds) * rates.flops;
+    constexpr double allowance = 4;
+    for (std::size_t slot = 0; slot < record.costs.size(); ++slot) {
+        const Timing& known = record.costs[slot].timing;
+        if (!known.is_measured()) continue;
+        const double unexplained = known.seconds() - allowance * nominal(record.footprint, slot, 0);
+        return std::max(0.0, unexplained) * models_[slot / record.footprint.implementations].rates.flops;
     }
     return 0;
+}
+
+Timing& CostModel::link(WorkerId device, Direction direction) {
+    load();
+    return timing(*links_.at(static_cast<std::size_t>(direction)), device, 0);
+}
+
+double CostModel::predict_transfer(WorkerId device, Direction direction, std::size_t bytes) {
+    const Rates& rates = models_[model_of_[device]].rates;
+    const Timing& known = link(device, direction);
+    const double rate = known.is_measured() ? link_unit / known.seconds() : rates.link_bytes;
+    return rates.transfer_seconds + time_for(static_cast<double>(bytes), rate);
 }
 
 } // namespace yoke::detail

@@ -1,72 +1,90 @@
 #pragma once
 
-#include <yoke/worker.hpp>
+#include "sched/cost_cache.hpp"
+#include "sched/timing.hpp"
 
-#include <atomic>
+#include <yoke/backend.hpp>
+
 #include <map>
-#include <memory>
 #include <shared_mutex>
 #include <span>
-#include <vector>
 
 namespace yoke::detail {
 
-/// How long one implementation takes on one model of hardware. Racing updates may lose a sample, so all is relaxed.
-class Timing {
-public:
-    void record(double seconds);
-    [[nodiscard]] bool is_measured() const { return samples_.load(std::memory_order_relaxed) >= trusted_after; }
-    [[nodiscard]] double seconds() const { return seconds_.load(std::memory_order_relaxed); }
-    /// Counts a run, and says whether to time it: each of the first few, then a share that costs little.
-    bool wants_sample();
-
-private:
-    /// The first run pays for loading code and filling caches.
-    static constexpr std::uint32_t trusted_after = 2;
-
-    std::atomic<float> seconds_{0};
-    std::atomic<std::uint32_t> samples_{0};
-    std::atomic<std::uint32_t> runs_{0};
-};
-
 /// What makes tasks alike: their codelet, and about the same flops and bytes.
 struct Footprint {
-    Footprint(const void* codelet, const void* name, std::size_t implementations, float flops, float bytes);
+    /// A codelet is known by its name, which is interned. One with no name is known by `site`, and is not saved.
+    Footprint(const std::string* name, const void* site, std::size_t implementations, float flops, float bytes);
 
-    const void* codelet;
-    const void* name;
+    const std::string* name;
+    const void* site;
     std::size_t implementations;
     float flops;
     float bytes;
 
+    [[nodiscard]] bool has_codelet_of(const Footprint& other) const {
+        return name == other.name && site == other.site && implementations == other.implementations;
+    }
     auto operator<=>(const Footprint&) const = default;
 };
 
-/// The timings of all tasks with one footprint.
-struct CostRecord {
-    Footprint footprint;
-    std::vector<Timing> timings; ///< By model of hardware, then by implementation.
+/// One implementation on one model of hardware, at one footprint.
+struct Cost {
+    Timing timing;
+    std::atomic<float> guess{0};                ///< From other sizes and other hardware, until it is measured.
+    std::atomic<std::uint32_t> guessed_at{~0U}; ///< How much had been learned when that was worked out.
 };
 
-/// Predicts run times: from nominal rates at first, then from real runs.
+struct CostRecord {
+    Footprint footprint;
+    std::vector<Cost> costs; ///< By model of hardware, then by implementation.
+};
+
+/// Predicts run and transfer times: from nominal rates at first, then from real runs. Identical workers share what
+/// it learns. It reads the saved models when it is first asked.
 class CostModel {
 public:
-    explicit CostModel(std::span<const WorkerInfo> workers);
+    CostModel(std::span<const WorkerInfo> workers, const std::optional<std::string>& cache_directory);
 
     /// The record lives as long as the model.
     CostRecord& find(const Footprint& footprint);
     Timing& timing(CostRecord& record, WorkerId worker, unsigned implementation) const;
+    /// Adds a sample.
+    void learn(Timing& timing, double seconds);
 
     /// Of the implementations in the mask, one that has not been measured, or else the fastest.
     [[nodiscard]] unsigned choose(CostRecord& record, WorkerId worker, std::uint32_t implementations) const;
-    [[nodiscard]] double predict(CostRecord& record, WorkerId worker, unsigned implementation) const;
+    [[nodiscard]] double predict(CostRecord& record, WorkerId worker, unsigned implementation);
+
+    /// Seconds for each `link_unit` bytes that the device copies in that direction.
+    static constexpr double link_unit = 1 << 20;
+    Timing& link(WorkerId device, Direction direction);
+    [[nodiscard]] double predict_transfer(WorkerId device, Direction direction, std::size_t bytes);
+
+    /// Writes the models to the cache, if anything has been learned.
+    void save();
 
 private:
+    struct Model {
+        std::string hardware;
+        Rates rates;
+    };
+
+    void load();
+    CostRecord& insert(const Footprint& footprint);
+    [[nodiscard]] double nominal(const Footprint& footprint, std::size_t slot, double flops) const;
+    [[nodiscard]] std::optional<double> regress(const Footprint& footprint, std::size_t slot) const;
     [[nodiscard]] double infer_flops(const CostRecord& record) const;
 
-    std::vector<Rates> rates_;          ///< By model.
-    std::vector<std::size_t> model_of_; ///< By worker.
-    std::shared_mutex mutex_;
+    std::vector<Model> models_;
+    std::vector<std::size_t> model_of_;  ///< By worker.
+    std::array<CostRecord*, 3> links_{}; ///< By direction.
+    std::atomic<bool> loaded_{false};
+    std::atomic<bool> has_learned_{false};
+    std::atomic<std::uint32_t> measured_count_{0};
+
+    alignas(cache_line) std::shared_mutex mutex_;
+    CostCache cache_;
     std::map<Footprint, CostRecord> records_;
 };
 

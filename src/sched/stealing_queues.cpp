@@ -1,14 +1,12 @@
 #include "sched/stealing_queues.hpp"
 
-#include "graph/task.hpp"
-
 #include <algorithm>
 
-namespace yoke::detail {
+namespace yoke::sched {
 
 // The size is relaxed: the lock orders it, and outside the lock it is a hint that a worker fences before trusting.
 
-void StealingQueues::Injector::push(Task* task) {
+void StealingQueues::Injector::push(detail::Task* task) {
     const std::scoped_lock lock{lock_};
     const std::size_t size = size_.load(std::memory_order_relaxed);
     if (size == ring_.size()) {
@@ -20,12 +18,12 @@ void StealingQueues::Injector::push(Task* task) {
     size_.store(size + 1, std::memory_order_relaxed);
 }
 
-std::size_t StealingQueues::Injector::take(std::span<Task*> batch) {
+std::size_t StealingQueues::Injector::take(std::span<detail::Task*> batch) {
     if (size_.load(std::memory_order_relaxed) == 0) return 0;
     const std::scoped_lock lock{lock_};
     const std::size_t size = size_.load(std::memory_order_relaxed);
     const std::size_t count = std::min(size, batch.size());
-    for (Task*& task : batch.first(count)) {
+    for (detail::Task*& task : batch.first(count)) {
         task = ring_[first_];
         first_ = (first_ + 1) & (ring_.size() - 1);
     }
@@ -33,7 +31,7 @@ std::size_t StealingQueues::Injector::take(std::span<Task*> batch) {
     return count;
 }
 
-void StealingQueues::push(yoke::Task task, std::optional<WorkerId> origin) {
+void StealingQueues::push(Task task, std::optional<WorkerId> origin) {
     if (const int priority = task.priority(); priority != 0) {
         ranked_.push(task.get(), priority);
     } else if (!origin || !deques_[*origin].push(task.get())) {
@@ -41,38 +39,40 @@ void StealingQueues::push(yoke::Task task, std::optional<WorkerId> origin) {
     }
 }
 
-yoke::Task StealingQueues::pop(WorkerId worker) {
-    Task* task = ranked_.outranks(0) ? ranked_.pop() : nullptr;
+Task StealingQueues::pop(WorkerId worker, std::int64_t floor) {
+    detail::Task* task = ranked_.outranks(std::max<std::int64_t>(floor - 1, 0)) ? ranked_.pop() : nullptr;
+    if (floor > 0) return Task{task};
     if (!task) task = deques_[worker].pop();
     if (!task) task = take_injected(worker);
     if (!task) task = steal(worker);
-    if (!task) task = ranked_.pop();
-    return yoke::Task{task};
+    if (!task && ranked_.outranks(floor - 1)) task = ranked_.pop();
+    return Task{task};
 }
 
-bool StealingQueues::may_go_first(yoke::Task task) const {
+bool StealingQueues::may_go_first(Task task) const {
     const int priority = task.priority();
     return priority >= 0 && !ranked_.outranks(priority);
 }
 
-Task* StealingQueues::take_injected(WorkerId worker) {
-    std::array<Task*, 64> batch; // NOLINT(cppcoreguidelines-pro-type-member-init)
+detail::Task* StealingQueues::take_injected(WorkerId worker) {
+    std::array<detail::Task*, 64> batch; // NOLINT(cppcoreguidelines-pro-type-member-init)
     const std::size_t count = injector_.take(batch);
     if (count == 0) return nullptr;
     // The deque is empty here. Filling it backwards has its owner run the oldest first.
     for (std::size_t index = count - 1; index > 0; --index) {
-        batch[index]->prefetch();
+        detail::prefetch_to_write(batch[index]);
+        detail::prefetch_to_write(reinterpret_cast<const std::byte*>(batch[index]) + detail::cache_line);
         deques_[worker].push(batch[index]);
     }
     if (count > 1) machine_->wake_cpu();
     return batch[0];
 }
 
-Task* StealingQueues::steal(WorkerId thief) {
+detail::Task* StealingQueues::steal(WorkerId thief) {
     for (std::size_t step = 1; step < deques_.size(); ++step) {
-        if (Task* task = deques_[(thief + step) % deques_.size()].steal()) return task;
+        if (detail::Task* task = deques_[(thief + step) % deques_.size()].steal()) return task;
     }
     return nullptr;
 }
 
-} // namespace yoke::detail
+} // namespace yoke::sched

@@ -55,6 +55,12 @@ public:
         std::array<T*, 2 * batch> objects_{};
     };
 
+    /// Visits every object, whether it is in use or not.
+    void for_each(const auto& visit) {
+        const std::scoped_lock lock{lock_};
+        for (const auto& slab : slabs_) std::ranges::for_each(*slab, visit);
+    }
+
 private:
     void take_batch(T** objects) {
         if (std::unique_lock lock{lock_}; !free_.empty()) {

@@ -13,7 +13,7 @@ namespace yoke::detail {
 template <class T>
 class PriorityQueue {
 public:
-    void push(T item, int priority) { entries_.push({priority, arrivals_++, item}); }
+    void push(T item, std::int64_t priority) { entries_.push({priority, arrivals_++, item}); }
     T pop() {
         const T item = entries_.top().item;
         entries_.pop();
@@ -22,11 +22,11 @@ public:
 
     [[nodiscard]] bool empty() const { return entries_.empty(); }
     [[nodiscard]] T top() const { return entries_.top().item; }
-    [[nodiscard]] int top_priority() const { return entries_.top().priority; }
+    [[nodiscard]] std::int64_t top_priority() const { return entries_.top().priority; }
 
 private:
     struct Entry {
-        int priority;
+        std::int64_t priority;
         std::uint64_t arrival;
         T item;
 
@@ -43,7 +43,7 @@ private:
 template <class T>
 class alignas(cache_line) SharedPriorityQueue {
 public:
-    void push(T item, int priority) {
+    void push(T item, std::int64_t priority) {
         const std::scoped_lock lock{lock_};
         queue_.push(item, priority);
         publish();
@@ -60,7 +60,7 @@ public:
     }
 
     [[nodiscard]] bool empty() const { return top() == none; }
-    [[nodiscard]] bool outranks(int priority) const { return top() > priority; }
+    [[nodiscard]] bool outranks(std::int64_t priority) const { return top() > priority; }
 
 private:
     static constexpr std::int64_t none = std::numeric_limits<std::int64_t>::min();

@@ -38,6 +38,7 @@ struct RareOptions {
     std::optional<WorkerId> worker;
     std::optional<Kind> kind;
     decltype(CanExecute::predicate) can_execute;
+    decltype(Duration::predict) duration;
     decltype(OnDone::callback) on_done;
     std::vector<std::stop_token> cancel_on;
     std::vector<DataPointer> after;
@@ -47,8 +48,9 @@ struct RareOptions {
     std::size_t cores = 0;  ///< The size of the task's team; 0 if it has none.
 
     // The engine's own:
-    std::vector<std::uint32_t> allowed; ///< By worker, the implementations that `can_execute` accepted.
-    std::shared_ptr<Failure> failure;   ///< What went wrong before the task could start.
+    std::vector<std::uint32_t> allowed;          ///< By worker, the implementations that `can_execute` accepted.
+    std::vector<std::optional<float>> durations; ///< By worker, what `duration` said.
+    std::shared_ptr<Failure> failure;            ///< What went wrong before the task could start.
 };
 
 struct Submission {
@@ -71,6 +73,7 @@ struct Submission {
     void set(OnWorker option) { rare_options().worker = option.worker; }
     void set(OnKind option) { rare_options().kind = option.kind; }
     void set(const CanExecute& option) { rare_options().can_execute = option.predicate; }
+    void set(const Duration& option) { rare_options().duration = option.predict; }
     void set(const OnDone& option) { rare_options().on_done = option.callback; }
     void set(const CancelOn& option) { rare_options().cancel_on.push_back(option.token); }
 

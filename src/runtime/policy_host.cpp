@@ -1,0 +1,133 @@
+#include "runtime/policy_host.hpp"
+
+#include "runtime/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <cxxabi.h>
+
+namespace yoke::detail {
+namespace {
+
+std::string type_name(const Scheduler& policy) {
+    const std::unique_ptr<char, decltype(&std::free)> name{
+        abi::__cxa_demangle(typeid(policy).name(), nullptr, nullptr, nullptr), &std::free};
+    return name ? name.get() : typeid(policy).name();
+}
+
+} // namespace
+
+PolicyHost::PolicyHost(Engine& engine) : engine_{&engine}, stand_in_{find_policy("eager")(engine.machine)} {
+    const Config& config = engine.config;
+    chosen_ = (config.make_scheduler ? config.make_scheduler : find_policy(config.scheduler))(engine.machine);
+    if (!chosen_) throw ConfigError{"Config::make_scheduler returned no scheduler"};
+    name_ = config.make_scheduler ? type_name(*chosen_) : config.scheduler;
+    traits_ = chosen_->traits();
+    if (auto* serial = dynamic_cast<SerialScheduler*>(chosen_.get())) serializer_ = &serial->mutex();
+}
+
+template <class Call>
+auto PolicyHost::call(Call action) -> decltype(action(std::declval<Scheduler&>())) {
+    if (dismissed_.load(std::memory_order_acquire)) return action(*stand_in_);
+    try {
+        if (!serializer_) return action(*chosen_);
+        const std::scoped_lock lock{*serializer_};
+        return action(*chosen_);
+    } catch (const std::exception& error) {
+        dismiss(fmt::format("threw an exception: {}", error.what()));
+    } catch (...) {
+        dismiss("threw something that is not a std::exception");
+    }
+    return decltype(action(*chosen_))();
+}
+
+void PolicyHost::dismiss(const std::string& fault) {
+    if (!dismissed_.exchange(true)) {
+        const PolicyError error{fmt::format("the scheduling policy '{}' {}", name_, fault)};
+        engine_->failures.report(make_failure(std::make_exception_ptr(error), name_, "the scheduler"), 0);
+    }
+    for (Task* task : take_held_tasks()) push(*task, std::nullopt);
+}
+
+std::vector<Task*> PolicyHost::take_held_tasks() {
+    std::vector<Task*> held;
+    engine_->threads.for_each_task_block([&](Task& task) {
+        if (task.with_policy && task.with_policy.exchange(false)) held.push_back(&task);
+    });
+    return held;
+}
+
+bool PolicyHost::recover_lost_tasks() {
+    const std::vector<Task*> lost = take_held_tasks();
+    if (lost.empty()) return false;
+    dismiss(fmt::format("lost {} task(s), among them '{}': it gave them to no worker that asked", lost.size(),
+                        lost.front()->codelet_name()));
+    for (Task* task : lost) push(*task, std::nullopt);
+    return true;
+}
+
+bool PolicyHost::is_capable(Task& task, WorkerId worker) const {
+    if (worker < engine_->hardware.cpus && engine_->machine.suits_every_cpu(task)) return true;
+    return worker < engine_->hardware.workers.size() && engine_->machine.can_run(yoke::Task{&task}, worker);
+}
+
+void PolicyHost::announce(Thread& thread, Task& task) {
+    if (task.flops > 0 ? task.flops < traits_.announce_flops : task_bytes(task) < traits_.announce_bytes) return;
+    task.set(Trait::announced);
+    const std::vector<yoke::Task> predecessors{thread.graph.predecessors().begin(), thread.graph.predecessors().end()};
+    call([&](Scheduler& policy) { policy.submitted(yoke::Task{&task}, predecessors); });
+}
+
+void PolicyHost::push(Task& task, std::optional<WorkerId> origin) {
+    // Once a policy has the task, it may run and be gone at any moment.
+    const bool is_restricted = yoke::Task{&task}.is_restricted();
+    task.with_policy.store(true, std::memory_order_release);
+    const auto route = call([&](Scheduler& policy) { return std::optional{policy.push(yoke::Task{&task}, origin)}; });
+    if (!route) return;
+    switch (route->to) {
+    case Route::To::anyone:
+        if (is_restricted) return engine_->wake_all();
+        for (const auto& device : engine_->devices) device->wake();
+        [[fallthrough]];
+    case Route::To::any_cpu: return engine_->cpus.wake_one();
+    case Route::To::worker:
+        if (route->worker < engine_->hardware.workers.size()) return engine_->wake(route->worker);
+        return dismiss(fmt::format("picked worker {}, which does not exist", route->worker));
+    case Route::To::inbox:
+        if (task.with_policy.exchange(false) && accept(task, route->worker)) engine_->hand_to(route->worker, task);
+    }
+}
+
+bool PolicyHost::accept(Task& task, WorkerId worker) {
+    if (is_capable(task, worker)) return true;
+    const auto& workers = engine_->hardware.workers;
+    dismiss(fmt::format("gave '{}' to {}, which cannot run it", task.codelet_name(),
+                        worker < workers.size() ? workers[worker].name : fmt::format("worker {}", worker)));
+    push(task, std::nullopt);
+    return false;
+}
+
+Task* PolicyHost::pop(WorkerId worker) {
+    while (Task* task = call([&](Scheduler& policy) { return policy.pop(worker); }).get()) {
+        if (!task->with_policy.exchange(false)) {
+            if (!dismissed_) dismiss("gave out a task that it did not have");
+        } else if (accept(*task, worker)) {
+            return task;
+        }
+    }
+    return nullptr;
+}
+
+bool PolicyHost::keeps(Task& task, WorkerId worker) {
+    return call([&](Scheduler& policy) { return policy.keeps(yoke::Task{&task}, worker); }) && is_capable(task, worker);
+}
+
+void PolicyHost::finished(Task& task, WorkerId worker) {
+    if (traits_.calls_finished) call([&](Scheduler& policy) { policy.finished(yoke::Task{&task}, worker); });
+}
+
+void PolicyHost::order_victims(std::span<Datum> candidates, WorkerId device) {
+    call([&](Scheduler& policy) { policy.order_victims(candidates, device); });
+}
+
+} // namespace yoke::detail

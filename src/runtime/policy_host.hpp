@@ -1,0 +1,50 @@
+#pragma once
+
+#include "runtime/thread.hpp"
+
+#include <yoke/scheduler.hpp>
+
+namespace yoke::detail {
+
+/// Makes all calls to the policy, and checks its answers.
+///
+/// A policy that throws, loses a task or picks a worker that cannot run one is reported as a failure and replaced by
+/// `eager`, which takes over its tasks. Each task carries a flag while a policy has it, so none can run twice.
+class PolicyHost {
+public:
+    explicit PolicyHost(Engine& engine);
+
+    [[nodiscard]] const Scheduler::Traits& traits() const { return traits_; }
+
+    /// Shows a task that has just been linked to the policy, if that wants to see it.
+    void announce(Thread& thread, Task& task);
+    /// Also wakes whoever should look for the task.
+    void push(Task& task, std::optional<WorkerId> origin);
+    Task* pop(WorkerId worker);
+    bool keeps(Task& task, WorkerId worker);
+    void finished(Task& task, WorkerId worker);
+    void order_victims(std::span<Datum> candidates, WorkerId device);
+
+    /// The workers have long asked in vain. Returns whether the policy was holding tasks, which it then loses.
+    bool recover_lost_tasks();
+
+private:
+    /// Returns `Result{}` if the policy throws.
+    template <class Call>
+    auto call(Call action) -> decltype(action(std::declval<Scheduler&>()));
+    [[nodiscard]] bool is_capable(Task& task, WorkerId worker) const;
+    /// Returns false, and puts the task back, if the worker cannot run it.
+    bool accept(Task& task, WorkerId worker);
+    void dismiss(const std::string& fault);
+    std::vector<Task*> take_held_tasks();
+
+    Engine* engine_;
+    std::unique_ptr<Scheduler> chosen_;
+    std::unique_ptr<Scheduler> stand_in_;
+    std::string name_;
+    Scheduler::Traits traits_;
+    std::mutex* serializer_ = nullptr;
+    std::atomic<bool> dismissed_{false};
+};
+
+} // namespace yoke::detail

@@ -1,0 +1,87 @@
+#include "sched/cost_cache.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <random>
+
+namespace yoke::detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedCost, codelet, implementations, implementation, flops, bytes, seconds)
+
+namespace {
+
+constexpr int format_version = 1;
+
+std::filesystem::path default_directory() {
+    const char* xdg = std::getenv("XDG_CACHE_HOME");
+    if (xdg && *xdg == '/') return std::filesystem::path{xdg} / "yoke";
+    const char* home = std::getenv("HOME");
+    return home && *home != '\0' ? std::filesystem::path{home} / ".cache" / "yoke" : std::filesystem::path{};
+}
+
+bool is_sound(const SavedCost& cost) {
+    constexpr std::size_t max_implementations = 32;
+    constexpr double longest = 1e9;
+    return cost.implementation < cost.implementations && cost.implementations <= max_implementations &&
+           cost.seconds > 0 && cost.seconds < longest && std::isfinite(cost.flops + cost.bytes) && cost.flops >= 0 &&
+           cost.bytes >= 0;
+}
+
+} // namespace
+
+CostCache::CostCache(const std::optional<std::string>& directory)
+    : directory_{directory ? std::filesystem::path{*directory} : default_directory()} {}
+
+std::filesystem::path CostCache::file_for(const std::string& hardware) const {
+    constexpr std::size_t longest_name = 200;
+    std::string name = hardware.substr(0, longest_name);
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    return directory_ / "models" / (name + ".json");
+}
+
+void CostCache::warn(const std::filesystem::path& file, std::string_view problem) {
+    if (!std::exchange(warned_, true))
+        fmt::print(stderr, "yoke: going on without the cost model {:?}: {}\n", file.string(), problem);
+}
+
+std::vector<SavedCost> CostCache::load(const std::string& hardware) {
+    std::error_code absent;
+    if (directory_.empty() || !std::filesystem::is_regular_file(file_for(hardware), absent)) return {};
+    try {
+        const auto saved = nlohmann::json::parse(std::ifstream{file_for(hardware)});
+        if (saved.at("version").get<int>() > format_version) {
+            from_later_versions_.push_back(hardware);
+            throw std::runtime_error{"a later version of Yoke wrote it"};
+        }
+        auto costs = saved.at("costs").get<std::vector<SavedCost>>();
+        if (!std::ranges::all_of(costs, is_sound)) throw std::runtime_error{"it holds an impossible figure"};
+        return costs;
+    } catch (const std::exception& error) {
+        warn(file_for(hardware), error.what());
+        return {};
+    }
+}
+
+void CostCache::save(const std::string& hardware, const std::vector<SavedCost>& costs) {
+    if (directory_.empty() || costs.empty() || std::ranges::count(from_later_versions_, hardware) > 0) return;
+    const std::filesystem::path file = file_for(hardware);
+    const std::filesystem::path draft = fmt::format("{}.{:08x}", file.string(), std::random_device{}());
+    try {
+        std::filesystem::create_directories(file.parent_path());
+        const nlohmann::json saved{{"version", format_version}, {"hardware", hardware}, {"costs", costs}};
+        std::ofstream out{draft};
+        out << saved.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+        out.close();
+        if (!out) throw std::system_error{errno, std::generic_category()};
+        std::filesystem::rename(draft, file);
+    } catch (const std::exception& error) {
+        warn(file, error.what());
+        std::error_code absent;
+        std::filesystem::remove(draft, absent);
+    }
+}
+
+} // namespace yoke::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+// The files that keep cost models between runs: one for each model of hardware.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace yoke::detail {
+
+struct SavedCost {
+    std::string codelet;
+    std::size_t implementations = 0;
+    std::size_t implementation = 0;
+    float flops = 0;
+    float bytes = 0;
+    double seconds = 0;
+};
+
+/// Never throws, and warns once at most.
+class CostCache {
+public:
+    /// With no directory it uses the XDG cache; with an empty one it does nothing.
+    explicit CostCache(const std::optional<std::string>& directory);
+
+    [[nodiscard]] std::vector<SavedCost> load(const std::string& hardware);
+    /// Replaces the file in one step, unless a later version of Yoke wrote it.
+    void save(const std::string& hardware, const std::vector<SavedCost>& costs);
+
+private:
+    [[nodiscard]] std::filesystem::path file_for(const std::string& hardware) const;
+    void warn(const std::filesystem::path& file, std::string_view problem);
+
+    std::filesystem::path directory_;
+    std::vector<std::string> from_later_versions_;
+    bool warned_ = false;
+};
+
+} // namespace yoke::detail

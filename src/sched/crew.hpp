@@ -1,0 +1,91 @@
+#pragma once
+
+#include "support/spin_lock.hpp"
+
+#include <yoke/scheduler.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace yoke::sched {
+
+/// Who can run a task.
+struct Candidates {
+    std::optional<WorkerId> cpu; ///< One CPU worker that can.
+    bool any_cpu = false;        ///< They all can.
+    std::uint64_t nodes = 0;     ///< A bit for the memory node of each device that can.
+
+    [[nodiscard]] bool has(const WorkerInfo& worker) const {
+        return worker.is_device() ? (nodes >> worker.node & 1U) != 0 : any_cpu || cpu == worker.id;
+    }
+};
+
+/// A machine's workers, as CPUs that are alike and devices that are not.
+class Crew {
+public:
+    explicit Crew(Machine& machine)
+        : machine_{&machine}, workers_{machine.workers()},
+          cpus_{static_cast<WorkerId>(std::ranges::count(workers_, host_node, &WorkerInfo::node))} {}
+
+    Machine* operator->() const { return machine_; }
+    [[nodiscard]] const WorkerInfo& operator[](WorkerId worker) const { return workers_[worker]; }
+    [[nodiscard]] WorkerId cpus() const { return cpus_; }
+    [[nodiscard]] std::span<const WorkerInfo> devices() const { return workers_.subspan(cpus_); }
+
+    /// Where only some CPU workers can run tasks, those take turns.
+    Candidates candidates(Task task) {
+        Candidates found;
+        for (const WorkerInfo& device : devices()) {
+            if (machine_->can_run(task, device.id)) found.nodes |= std::uint64_t{1} << device.node;
+        }
+        if (cpus_ == 0) return found;
+        if (!task.is_restricted()) {
+            // Some worker can run every task that is submitted.
+            found.any_cpu = found.nodes == 0 || machine_->can_run(task, 0);
+            if (found.any_cpu) found.cpu = 0;
+            return found;
+        }
+        const WorkerId first = turn_.fetch_add(1, std::memory_order_relaxed); // any start will do
+        found.any_cpu = true;
+        for (WorkerId step = 0; step < cpus_; ++step) {
+            const WorkerId worker = (first + step) % cpus_;
+            if (!machine_->can_run(task, worker)) {
+                found.any_cpu = false;
+            } else if (!found.cpu) {
+                found.cpu = worker;
+            }
+        }
+        return found;
+    }
+
+private:
+    Machine* machine_;
+    std::span<const WorkerInfo> workers_;
+    WorkerId cpus_;
+    std::atomic<WorkerId> turn_{0};
+};
+
+/// Predicted work that has been placed and has not finished. Integer, so that it returns to exactly zero.
+class alignas(detail::cache_line) Backlog {
+public:
+    /// Keeps the amount in the task's note.
+    void add(Task task, double seconds) { change(task.note() = static_cast<float>(std::min(seconds, longest))); }
+    void remove(Task task) {
+        if (task.note() > 0) change(-task.note());
+    }
+    [[nodiscard]] double seconds() const {
+        return static_cast<double>(nanoseconds_.load(std::memory_order_relaxed)) * 1e-9;
+    }
+
+private:
+    static constexpr double longest = 1e4;
+
+    // Relaxed: it only steers placement.
+    void change(float seconds) {
+        nanoseconds_.fetch_add(static_cast<std::int64_t>(seconds * 1e9), std::memory_order_relaxed);
+    }
+
+    std::atomic<std::int64_t> nanoseconds_{0};
+};
+
+} // namespace yoke::sched

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "sched/crew.hpp"
+#include "sched/plan.hpp"
+
+#include <mutex>
+#include <unordered_map>
+
+namespace yoke::sched {
+
+/// The large tasks in the window, with a plan for them, and for each memory node a queue of those that are ready.
+/// The host's queue is in order of critical path, and a device's in order of reuse. Thread-safe.
+///
+/// The plan is remade when the window has changed enough, so that planning stays a small share of the work.
+class Lookahead {
+public:
+    explicit Lookahead(const Crew& crew);
+
+    void add(Task task, std::span<const Task> predecessors, double seconds);
+    /// The task is ready, and should run on that node.
+    void push(Task task, NodeId node);
+    /// The task has been given out by other means.
+    void drop(Task task);
+    /// The priority of the node's first task. Takes no lock.
+    [[nodiscard]] std::optional<int> top_priority(NodeId node) const;
+    Task pop(const WorkerInfo& worker);
+
+    /// Puts first what is needed last.
+    void order_victims(std::span<Datum> candidates);
+
+private:
+    static constexpr std::uint64_t unplanned = std::uint64_t{1} << 62;
+
+    struct Usage {
+        std::size_t bytes = 0;
+        std::size_t uses = 0; ///< By tasks that have not been given out.
+        std::size_t writes = 0;
+        bool resident = false;            ///< As far as is known here.
+        std::vector<std::uint64_t> ranks; ///< Of the planned uses, the last first.
+        std::uint32_t index = 0;          ///< In the plan.
+    };
+    struct Entry {
+        Task task; ///< Null once given out.
+        std::uint64_t serial = 0;
+        std::uint64_t rank = 0;
+        int priority = 0;
+        double seconds = 0;
+        double critical_path = 0;
+        std::vector<std::uint64_t> predecessors; ///< Their serials.
+        std::vector<const void*> data;           ///< Those that it writes come first.
+        std::uint32_t written = 0;
+    };
+    struct alignas(detail::cache_line) Queue {
+        std::vector<Entry*> heap;
+        std::atomic<std::int64_t> top{INT64_MIN};
+    };
+
+    static auto goes_later(NodeId node);
+    void publish(NodeId node);
+    [[nodiscard]] bool plan_is_due() const;
+    PlanInput describe_window();
+    void plan();
+    void give_out(Entry& entry, bool to_device);
+
+    const Crew* crew_;
+    std::size_t capacity_ = 0; ///< Of all devices together.
+    std::vector<Queue> queues_;
+
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Entry>> entries_; ///< By serial. Those given out stay until the next plan.
+    std::unordered_map<const void*, Entry*> by_task_;
+    std::unordered_map<const void*, Usage> usage_;
+    std::uint64_t next_serial_ = 0;
+    std::size_t added_since_plan_ = 0;
+    double seconds_since_plan_ = 0; ///< Predicted, of the tasks given out.
+    bool overflows_ = false;
+};
+
+} // namespace yoke::sched

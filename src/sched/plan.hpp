@@ -1,0 +1,36 @@
+#pragma once
+
+// Orders the pending tasks. It knows only who depends on whom and who uses which data.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace yoke::sched {
+
+/// Tasks are numbered in submission order, and data from 0.
+struct PlanInput {
+    struct Task {
+        double seconds = 0;
+        std::vector<std::uint32_t> predecessors;
+        std::vector<std::uint32_t> data;
+        std::uint32_t written = 0; ///< The first so many of `data`.
+    };
+    struct Datum {
+        std::size_t bytes = 0;
+        bool resident = false;
+    };
+    std::vector<Task> tasks;
+    std::vector<Datum> data;
+};
+
+/// For each task, the seconds from its start to the end of the longest chain that it heads.
+std::vector<double> critical_paths(const PlanInput& input);
+
+/// The tasks in an order that loads little into `capacity` bytes of memory, and completes results early.
+std::vector<std::uint32_t> order_for_reuse(const PlanInput& input, std::size_t capacity);
+
+/// Whether the data cannot all be in memory at once.
+bool overflows(const PlanInput& input, std::size_t capacity);
+
+} // namespace yoke::sched

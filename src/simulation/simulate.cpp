@@ -1,0 +1,117 @@
+#include <yoke/simulation.hpp>
+
+#include "runtime/dispatch.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/execution.hpp"
+#include "simulation/virtual_device.hpp"
+
+namespace yoke {
+namespace simulation {
+namespace {
+
+using detail::Task;
+using detail::Thread;
+
+class VirtualCpu final : public Processor {
+public:
+    explicit VirtualCpu(const Processors& model) : model_{&model} {}
+
+    [[nodiscard]] WorkerInfo describe() const override {
+        WorkerInfo info = model_->info;
+        info.name = "cpu 0"; // the engine renumbers the rest
+        return info;
+    }
+    void attach_thread() override {}
+
+private:
+    const Processors* model_;
+};
+
+class Simulator final : public detail::VirtualTime {
+public:
+    explicit Simulator(Description machine) : machine_{std::move(machine)}, cpus_(machine_.cpus.count) {}
+
+    std::vector<std::unique_ptr<Processor>> open(const Config& /*config*/, std::size_t /*devices*/) override {
+        std::vector<std::unique_ptr<Processor>> processors;
+        std::generate_n(std::back_inserter(processors), cpus_.size(),
+                        [this] { return std::make_unique<VirtualCpu>(machine_.cpus); });
+        for (const Processors& model : machine_.devices) {
+            for (std::size_t index = 0; index < model.count; ++index) {
+                auto device = std::make_unique<VirtualDevice>(model, timeline_);
+                devices_.push_back(device.get());
+                processors.push_back(std::move(device));
+            }
+        }
+        return processors;
+    }
+
+    [[nodiscard]] double now() const override { return timeline_.now(); }
+    [[nodiscard]] double cpu_seconds(Task& task) const override {
+        return machine_.cpus.info.rates.launch_seconds + machine_.cpus.seconds(task);
+    }
+
+    bool run_until(Thread& thread, const std::function<bool()>& enough) override {
+        if (std::this_thread::get_id() != owner_)
+            throw UsageError{"only the thread that called simulate may wait in it"};
+        bool changed = false;
+        while (!enough() && (step(thread) || timeline_.advance())) changed = true;
+        return changed;
+    }
+
+private:
+    struct Cpu {
+        Task* running = nullptr;
+        double free_at = 0;
+    };
+
+    bool step(Thread& thread) {
+        bool changed = false;
+        for (VirtualDevice* device : devices_) {
+            while (device->step()) changed = true;
+        }
+        for (const auto& worker : thread.engine.devices) changed = worker->advance(thread) || changed;
+        for (WorkerId id = 0; id < cpus_.size(); ++id) {
+            thread.seat = id;
+            changed = step_cpu(thread, id) || changed;
+        }
+        thread.seat.reset();
+        return changed;
+    }
+
+    bool step_cpu(Thread& thread, WorkerId id) {
+        Cpu& cpu = cpus_[id];
+        if (cpu.free_at > now()) return false;
+        Task* next = nullptr;
+        const bool ended = cpu.running != nullptr;
+        if (ended) {
+            detail::run_body(thread, *std::exchange(cpu.running, nullptr), id, nullptr);
+            next = detail::drain_keeping_one(thread);
+        }
+        if (!next) next = thread.engine.cpus.find(id);
+        if (next && detail::prepare(thread, *next, id)) cpu = {next, timeline_.expect(now() + cpu_seconds(*next))};
+        return ended || next;
+    }
+
+    Description machine_;
+    Timeline timeline_;
+    std::vector<Cpu> cpus_;
+    std::vector<VirtualDevice*> devices_;
+    std::thread::id owner_ = std::this_thread::get_id();
+};
+
+} // namespace
+} // namespace simulation
+
+Simulation simulate(std::string_view machine_json, const std::function<void(Runtime&)>& program, const Config& config) {
+    const auto simulator = std::make_shared<simulation::Simulator>(simulation::Description::parse(machine_json));
+    Config settings = config;
+    settings.backends = {simulator};
+    settings.host_memory.reset();
+    settings.cache_directory = "";
+    Runtime rt{settings};
+    program(rt);
+    rt.wait();
+    return {simulator->now(), rt.statistics(), {rt.workers().begin(), rt.workers().end()}};
+}
+
+} // namespace yoke
