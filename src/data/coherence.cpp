@@ -258,7 +258,7 @@ NodeSet Coherence::valid_nodes(const DataState& data) {
 
 bool Coherence::is_crowded(NodeId node) const {
     const DeviceMemory& memory = replicas_.memory(node);
-    return memory.pinned() > memory.capacity() * (getenv("CR") ? atof(getenv("CR")) : 0.5);
+    return memory.pinned() > memory.capacity() / 2;
 }
 
 void Coherence::add_to(Statistics& statistics) const {

@@ -85,8 +85,13 @@ bool contains(const Region& outer, const Region& inner) {
     const std::size_t distance = start_of(inner) - start_of(outer); // wraps to a huge value if it starts earlier
     if (distance > outer.part.extent() || inner.part.extent() > outer.part.extent() - distance) return false;
     return outer.part.axes().empty() || !any_run(inner, [&](std::uintptr_t first, std::uintptr_t last) {
-               const std::uintptr_t run = start_of(outer) + next_run(outer.part, first - start_of(outer));
-               return first < run || last > run + outer.part.run();
+               // Runs of the outer region can touch, so one of the inner may span several.
+               while (first < last) {
+                   const std::uintptr_t run = start_of(outer) + next_run(outer.part, first - start_of(outer));
+                   if (first < run) return true;
+                   first = run + outer.part.run();
+               }
+               return false;
            });
 }
 

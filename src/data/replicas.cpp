@@ -1,6 +1,5 @@
 #include "data/replicas.hpp"
 
-#include <bit>
 #include <limits>
 
 namespace yoke::detail {
@@ -216,10 +215,21 @@ std::optional<NodeId> Replicas::peer_source(const Residency& residency, NodeId t
     return std::nullopt;
 }
 
+/// Of the devices that have the data, the one with the least still to send.
+NodeId Replicas::download_source(const Residency& residency) const {
+    NodeId best = host_node;
+    for (NodeId node = 1; node <= nodes_.size(); ++node) {
+        if (residency.is_valid(node) &&
+            (best == host_node || nodes_[node - 1].outgoing_bytes < nodes_[best - 1].outgoing_bytes))
+            best = node;
+    }
+    return best;
+}
+
 OperationRef Replicas::make_valid(Residency& residency, NodeId node, std::int64_t priority) {
     if (residency.is_valid(node)) return residency.replicas[node].filling;
     if (node == host_node) {
-        plan_copy(residency, static_cast<NodeId>(std::countr_zero(residency.valid_nodes())), node, priority);
+        plan_copy(residency, download_source(residency), node, priority);
     } else if (const auto peer = peer_source(residency, node)) {
         plan_copy(residency, *peer, node, priority);
     } else {
@@ -245,6 +255,8 @@ void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int6
         copy.bytes += data.layout->part(index).bytes();
     }
 
+    if (to == host_node) nodes_[from - 1].outgoing_bytes += copy.bytes;
+
     OperationGraph::connect(residency.writer, copy, false);
     OperationGraph::connect(residency.replicas[from].filling, copy, true);
     residency.add_reader(copy);
@@ -260,6 +272,7 @@ void Replicas::make_exclusive(Residency& residency, NodeId node) {
 }
 
 void Replicas::copied(Operation& copy) {
+    if (copy.direction == Direction::download) nodes_[copy.device - 1].outgoing_bytes -= copy.bytes;
     if (!copy.failure) {
         ++(copy.direction == Direction::upload     ? counts_.uploads
            : copy.direction == Direction::download ? counts_.downloads

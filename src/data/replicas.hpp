@@ -87,6 +87,7 @@ private:
         Device* device;
         DeviceMemory memory;
         FailurePointer cleaning_failure;
+        std::size_t outgoing_bytes = 0; ///< Of the downloads that are planned and have not ended.
     };
 
     DeviceMemory& memory_of(const Replica& replica) { return nodes_[replica.node - 1].memory; }
@@ -96,6 +97,7 @@ private:
     void write_back(Replica& replica);
     void tidy(Residency& residency);
     [[nodiscard]] std::optional<NodeId> peer_source(const Residency& residency, NodeId target) const;
+    [[nodiscard]] NodeId download_source(const Residency& residency) const;
     void plan_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority);
 
     OperationGraph* operations_;

@@ -25,6 +25,7 @@ public:
 
     /// The kernels that have been admitted and not retired, and their predicted seconds.
     void count_admitted(const Operation& kernel);
+    [[nodiscard]] std::size_t busy_streams() const;
     [[nodiscard]] std::size_t admitted() const { return admitted_; }
     [[nodiscard]] double admitted_seconds() const { return admitted_seconds_; }
 
@@ -57,7 +58,6 @@ private:
         bool lacks_stream = false; ///< Nothing else keeps it from running.
     };
 
-    [[nodiscard]] std::size_t busy_streams() const;
     [[nodiscard]] Placement place(const Operation& kernel) const;
     [[nodiscard]] std::optional<std::size_t> urgent_stream(const Operation& kernel) const;
     [[nodiscard]] std::optional<std::size_t> free_stream(std::size_t first, std::size_t last) const;

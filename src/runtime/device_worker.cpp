@@ -89,9 +89,12 @@ bool DeviceWorker::has_work_in_hand() const {
 bool DeviceWorker::wants_more() const {
     constexpr std::size_t max_admitted = 1024;
     if (streams_.admitted() < 2) return true;
-    return streams_.admitted() < max_admitted && !engine_->coherence->is_crowded(info_->node) &&
-           (streams_.admitted() < stream_count ||
-            streams_.admitted_seconds() < engine_->policy->traits().device_lookahead);
+    if (streams_.admitted() >= max_admitted || engine_->coherence->is_crowded(info_->node)) return false;
+    // All that it has may be waiting for other devices.
+    const bool starves = streams_.busy_streams() < 2 && incoming_.is_empty() && ready_.empty() &&
+                         !engine_->coherence->has_ready(info_->node);
+    return starves || streams_.admitted() < stream_count ||
+           streams_.admitted_seconds() < engine_->policy->traits().device_lookahead;
 }
 
 Task* DeviceWorker::next_task() {

@@ -15,7 +15,7 @@ public:
 
     [[nodiscard]] Traits traits() const override {
         // Planning takes a microsecond or two a task, so it is for those that take tens.
-        return {.device_lookahead = getenv("LA") ? atof(getenv("LA")) : 0.02,
+        return {.device_lookahead = 0.02,
                 .cpus_interchangeable = true,
                 .calls_finished = !crew_.devices().empty(),
                 .announce_flops = 2e6,
@@ -111,7 +111,7 @@ private:
     /// The device that should run the task, or null for the CPUs. Adds the task to that backlog.
     const WorkerInfo* place(Task task, const Candidates& candidates) {
         // Data that moves takes the bus from other tasks, and often has to come back.
-        static const double transfer_weight = getenv("TW") ? atof(getenv("TW")) : 8;
+        constexpr double transfer_weight = 8;
         const auto cost = [](const Offer& bid) { return bid.backlog + transfer_weight * bid.transfer + bid.run; };
         Offer best;
         for (const WorkerInfo& device : crew_.devices()) {

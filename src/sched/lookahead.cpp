@@ -4,10 +4,12 @@
 
 namespace yoke::sched {
 
-auto Lookahead::goes_later(NodeId node) {
-    return [node](const Entry* a, const Entry* b) {
+auto Lookahead::goes_later(NodeId node) const {
+    // One device is rarely short of ready tasks, but often of data. Many workers wait for the critical path instead.
+    const bool by_path = node == host_node || (crew_->devices().size() > 1 && !overflows_);
+    return [by_path](const Entry* a, const Entry* b) {
         if (a->priority != b->priority) return a->priority < b->priority;
-        if (node == host_node && a->critical_path != b->critical_path) return a->critical_path < b->critical_path;
+        if (by_path && a->critical_path != b->critical_path) return a->critical_path < b->critical_path;
         return a->rank > b->rank;
     };
 }

@@ -9,7 +9,7 @@
 namespace yoke::sched {
 
 /// The large tasks in the window, with a plan for them, and for each memory node a queue of those that are ready.
-/// The host's queue is in order of critical path, and a device's in order of reuse. Thread-safe.
+/// A queue is in order of critical path or of reuse, whichever limits its workers. Thread-safe.
 ///
 /// The plan is remade when the window has changed enough, so that planning stays a small share of the work.
 class Lookahead {
@@ -55,7 +55,7 @@ private:
         std::atomic<std::int64_t> top{INT64_MIN};
     };
 
-    static auto goes_later(NodeId node);
+    [[nodiscard]] auto goes_later(NodeId node) const;
     void publish(NodeId node);
     [[nodiscard]] bool plan_is_due() const;
     PlanInput describe_window();

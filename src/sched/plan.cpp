@@ -141,12 +141,9 @@ private:
 /// For each task, the group that it belongs to: the batch of its result, or with memory to spare that result alone.
 std::vector<Index> groups_of(const PlanInput& input, std::size_t capacity) {
     // The rest of the memory holds the inputs that stream past, and the next batch's first tiles.
-    const double batch_share = getenv("AL") ? atof(getenv("AL")) : 0.4;
+    const std::size_t batch_bytes = capacity / 5 * 2;
     Batching batching{input};
-    const std::vector<Index> batch_of =
-        overflows(input, capacity)
-            ? batching.form(static_cast<std::size_t>(batch_share * static_cast<double>(capacity)))
-            : std::vector<Index>{};
+    const std::vector<Index> batch_of = overflows(input, capacity) ? batching.form(batch_bytes) : std::vector<Index>{};
     std::vector<Index> groups;
     for (const PlanInput::Task& task : input.tasks) {
         // A task with no result goes as soon as it can, which frees its inputs.
@@ -194,9 +191,7 @@ std::vector<Index> order_for_reuse(const PlanInput& input, std::size_t capacity)
     }
 
     // A task that needs no load goes first; otherwise the groups go in turn, each level by level.
-    Cache cache{input, overflows(input, capacity)
-                           ? static_cast<std::size_t>(capacity * (getenv("LT") ? atof(getenv("LT")) : 0.25))
-                           : capacity};
+    Cache cache{input, overflows(input, capacity) ? capacity / 4 : capacity};
     using Key = std::tuple<bool, Index, Index, Index>;
     std::priority_queue<Key, std::vector<Key>, std::greater<>> ready;
     const auto offer = [&](Index task) {
