@@ -52,7 +52,24 @@ bench_program(cholesky)
 target_link_libraries(bench_cholesky PRIVATE yoke::linalg yoke_blas)
 bench_smoke_test(cholesky --size 500)
 
+bench_program(scheduling graphs.cpp placement.cpp)
+target_link_libraries(bench_scheduling PRIVATE yoke::linalg yoke_blas)
+target_compile_definitions(bench_scheduling PRIVATE BENCH_HAS_CUDA=$<BOOL:${YOKE_CUDA}>)
+add_test(NAME Bench.scheduling COMMAND bench_scheduling --repetitions 1 --tile 16 --tasks 200 --filter "^[^n]")
+set_tests_properties(Bench.scheduling PROPERTIES TIMEOUT 300 LABELS bench)
+
 if(YOKE_CUDA)
+    # The descriptions are compiled in, so that the program can be moved.
+    foreach(machine h100 eight_gpus)
+        set(path ${PROJECT_SOURCE_DIR}/examples/machines/${machine}.json)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+        file(READ ${path} json)
+        file(CONFIGURE OUTPUT ${machine}.inc CONTENT "R\"(${json})\"")
+    endforeach()
+    target_sources(bench_scheduling PRIVATE kernels.cu simulated.cpp ${PROJECT_SOURCE_DIR}/examples/support/host.cpp)
+    target_include_directories(bench_scheduling PRIVATE ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(bench_scheduling PRIVATE yoke::cuda)
+
     bench_program(gpu kernels.cu)
     target_link_libraries(bench_gpu PRIVATE yoke::cuda)
 

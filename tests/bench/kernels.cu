@@ -12,6 +12,13 @@ __global__ void relax_kernel(double* cell, const double* left, const double* rig
     relax(*cell, *left, *right);
 }
 
+__global__ void smooth_kernel(std::size_t size, const double* left, const double* block, const double* right,
+                              double* result) {
+    const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (i >= size) return;
+    result[i] = (i > 0 ? block[i - 1] : left[size - 1]) / 4 + block[i] / 2 + (i + 1 < size ? block[i + 1] : *right) / 4;
+}
+
 } // namespace
 
 void launch_increment(void* stream, double* cell) {
@@ -20,6 +27,13 @@ void launch_increment(void* stream, double* cell) {
 
 void launch_relax(void* stream, double* cell, const double* left, const double* right) {
     relax_kernel<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(cell, left, right);
+}
+
+void launch_smooth(void* stream, std::size_t size, const double* left, const double* block, const double* right,
+                   double* result) {
+    constexpr unsigned threads = 512;
+    const auto groups = static_cast<unsigned>((size + threads - 1) / threads);
+    smooth_kernel<<<groups, threads, 0, static_cast<cudaStream_t>(stream)>>>(size, left, block, right, result);
 }
 
 } // namespace bench

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -48,6 +49,13 @@ std::optional<double> output_of(const std::string& command) {
     return std::nullopt;
 }
 
+std::optional<double> value_of(const Measurement& measurement) try {
+    return measurement.measure();
+} catch (const std::exception& error) {
+    fmt::print(stderr, "{}, {}: {}\n", measurement.row.name, measurement.contender, error.what());
+    return std::nullopt;
+}
+
 void keep_best(std::vector<Result>& results, const Measurement& measurement, std::optional<double> value) {
     auto result = std::ranges::find(results, measurement.contender, &Result::contender);
     if (result == results.end()) result = results.insert(result, {measurement.contender});
@@ -84,6 +92,7 @@ struct Suite::State {
     std::string filter;
     std::string contenders;
     bool verbose = false;
+    bool in_this_process = false;
     std::optional<std::size_t> only; ///< In a child process, the measurement to make.
     std::string command;             ///< What starts this program again with the same options.
     std::vector<Measurement> measurements;
@@ -107,7 +116,7 @@ struct Suite::State {
         bool failed = false;
         for (std::size_t index = 0; index < measurements.size(); ++index) {
             const Row& row = measurements[index].row;
-            const auto value = measure_in_child(index);
+            const auto value = in_this_process ? value_of(measurements[index]) : measure_in_child(index);
             failed = failed || !value;
             keep_best(results, measurements[index], value);
             if (index + 1 < measurements.size() && measurements[index + 1].row.name == row.name) continue;
@@ -120,6 +129,8 @@ struct Suite::State {
 };
 
 Suite::Suite(const std::string& description) : state_{std::make_unique<State>(description)} {
+    // No measurement profits from the cost models of an earlier one.
+    setenv("YOKE_CACHE_DIR", "", 1);
     CLI::App& app = state_->app;
     const CLI::Validator regex{[](const std::string& pattern) -> std::string {
                                    try {
@@ -200,6 +211,11 @@ int Suite::run() const {
         fmt::print(stderr, "{}\n", error.what());
         return 1;
     }
+}
+
+int Suite::run_in_this_process() {
+    state_->in_this_process = true;
+    return run();
 }
 
 } // namespace bench

@@ -58,6 +58,9 @@ public:
     void add(const Row& row, const Contender& contender, const std::function<double()>& measure);
     /// Returns the program's exit status.
     [[nodiscard]] int run() const;
+    /// As `run`, but all in this process, for measurements that share a costly set-up. Settings and the timeout do
+    /// not apply.
+    [[nodiscard]] int run_in_this_process();
 
 private:
     struct State;

@@ -1,0 +1,106 @@
+// The time that a policy spends on each task, with 16 workers that can all run it.
+
+#include "scheduling.hpp"
+
+#include <yoke/scheduler.hpp>
+#include <yoke/simulation.hpp>
+
+#include <atomic>
+
+namespace bench {
+namespace {
+
+/// Adds up the time in a thread-safe policy's calls, but for those of idle workers.
+class Timed final : public yoke::Scheduler {
+public:
+    Timed(std::unique_ptr<Scheduler> policy, std::atomic<double>& total) : policy_{std::move(policy)}, total_{&total} {}
+
+    [[nodiscard]] Traits traits() const override { return policy_->traits(); }
+    yoke::Route push(yoke::Task task, std::optional<yoke::WorkerId> origin) override {
+        yoke::Route route{};
+        charge(seconds_of([&] { route = policy_->push(task, origin); }));
+        return route;
+    }
+    yoke::Task pop(yoke::WorkerId worker) override {
+        yoke::Task task;
+        const double seconds = seconds_of([&] { task = policy_->pop(worker); });
+        if (task) charge(seconds);
+        return task;
+    }
+    void submitted(yoke::Task task, std::span<const yoke::Task> predecessors) override {
+        charge(seconds_of([&] { policy_->submitted(task, predecessors); }));
+    }
+    void finished(yoke::Task task, yoke::WorkerId worker) override {
+        charge(seconds_of([&] { policy_->finished(task, worker); }));
+    }
+
+private:
+    void charge(double seconds) { *total_ += seconds - clock_seconds_; }
+
+    std::unique_ptr<Scheduler> policy_;
+    std::atomic<double>* total_;
+    double clock_seconds_ = best_of(1000, [] { return seconds_of([] {}); });
+};
+
+/// Empty tasks in the pattern of a tiled matrix product.
+void submit_tasks(yoke::Runtime& rt, std::size_t tasks, double flops) {
+    constexpr std::size_t side = 16;
+    const auto tiles = rt.tiled_matrix<double>(side * 8, 3 * side * 8, 8);
+    for (const auto& tile : tiles.tiles()) *rt.acquire(yoke::write(tile))->data() = 0;
+    const yoke::Codelet nothing{"nothing", yoke::on_cpu([](auto...) {})};
+    for (std::size_t task = 0; task < tasks; ++task) {
+        const std::size_t i = task % side;
+        const std::size_t j = task / side % side;
+        const std::size_t k = task / side / side % side;
+        rt.submit(nothing, yoke::read(tiles(i, k)), yoke::read(tiles(k, side + j)),
+                  yoke::read_write(tiles(i, 2 * side + j)), yoke::Flops{flops});
+    }
+    rt.wait();
+}
+
+using Runner = void (*)(yoke::Config, const std::function<void(yoke::Runtime&)>&);
+
+void on_threads(yoke::Config config, const std::function<void(yoke::Runtime&)>& program) {
+    config.cpus = 15;
+    config.sim_devices = 1;
+    yoke::Runtime rt{config};
+    program(rt);
+}
+
+/// A simulation calls the real policy from one thread, so this has no contention, and many devices to compare.
+void in_simulation(yoke::Config config, const std::function<void(yoke::Runtime&)>& program) {
+    config.cpus.reset();
+    yoke::simulate(R"({"cpus": {"count": 8, "flops": 4e10},
+                       "devices": [{"count": 8, "flops": 4e11, "memory": 1e9, "link_rate": 4e10}]})",
+                   program, config);
+}
+
+double placement_cost(const Suite& suite, Runner runner, const std::string& policy, std::size_t tasks, double flops) {
+    return best_of(suite.repetitions(), [&] {
+        std::atomic<double> total{0};
+        yoke::Config config = suite.cpu_config();
+        config.make_scheduler = [&](yoke::Machine& machine) {
+            return std::make_unique<Timed>(yoke::find_policy(policy)(machine), total);
+        };
+        runner(config, [&](yoke::Runtime& rt) { submit_tasks(rt, tasks, flops); });
+        return total * 1e6 / static_cast<double>(tasks);
+    });
+}
+
+} // namespace
+
+void add_placement_rows(Suite& suite, std::size_t tasks) {
+    // `auto` plans for the large tasks only.
+    constexpr double small = 1e6;
+    constexpr double large = 1e8;
+    const auto add_row = [&](const Row& row, Runner runner) {
+        for (const char* policy : {"auto", "dmda", "dmdas"}) {
+            suite.add(row, {policy}, [=, &suite] { return placement_cost(suite, runner, policy, tasks, small); });
+        }
+        suite.add(row, {"auto, planning"}, [=, &suite] { return placement_cost(suite, runner, "auto", tasks, large); });
+    };
+    add_row({"placement, 15+1 workers"}, on_threads);
+    add_row({"placement, 8+8 simulated"}, in_simulation);
+}
+
+} // namespace bench

@@ -1,0 +1,79 @@
+// Double-precision Cholesky on the machines in examples/machines.
+
+#include "cholesky_problem.hpp"
+#include "scheduling.hpp"
+
+#include <yoke/linalg.hpp>
+#include <yoke/simulation.hpp>
+
+namespace bench {
+namespace {
+
+constexpr std::string_view h100 =
+#include "h100.inc"
+    ;
+constexpr std::string_view eight_gpus =
+#include "eight_gpus.inc"
+    ;
+
+constexpr std::size_t tile = 2048;
+
+/// The tiles are borrowed at made-up addresses, which a simulation never touches.
+yoke::Simulation simulate_cholesky(std::string_view machine, std::size_t n, const std::string& policy) {
+    const auto program = [n](yoke::Runtime& rt) {
+        const auto ranges = yoke::Blocks::of_size(tile).cut(n);
+        std::vector<yoke::Matrix<double>> tiles;
+        for (std::size_t index = 1; index <= ranges.size() * ranges.size(); ++index) {
+            auto* address = reinterpret_cast<double*>(index * tile * tile * sizeof(double));
+            tiles.push_back(rt.borrow(yoke::MatrixView<double>{address, tile, tile}));
+        }
+        const yoke::TiledMatrix<double> matrix{ranges, ranges, std::move(tiles)};
+        yoke::linalg::cholesky(rt, matrix);
+        rt.wait();
+    };
+    return yoke::simulate(machine, program, {.scheduler = policy});
+}
+
+double measured_seconds(std::size_t n, std::size_t repetitions) {
+    using Problem = example::CholeskyProblem<double>;
+    example::require_memory(Problem::bytes(n, tile));
+    auto config = yoke::Config::from_environment();
+    config.cuda_devices = 1;
+    yoke::Runtime rt{config};
+    warm_up(rt);
+    Problem problem{rt, n, tile};
+    const double seconds = best_of(repetitions, [&] {
+        problem.fill();
+        rt.wait();
+        return seconds_of([&] {
+            yoke::linalg::cholesky(rt, problem.tiles());
+            rt.wait();
+        });
+    });
+    check(problem.residual() <= problem.tolerance(), "the residual is too large");
+    return seconds;
+}
+
+/// The area bound is the time that all the flops take with every worker at its full rate.
+double percent_of_area_bound(std::size_t n, const std::string& policy) {
+    const yoke::Simulation result = simulate_cholesky(eight_gpus, n, policy);
+    double rate = 0;
+    for (const yoke::WorkerInfo& worker : result.workers) rate += worker.rates.flops;
+    return 100 * std::pow(static_cast<double>(n), 3) / 3 / rate / result.seconds;
+}
+
+} // namespace
+
+void add_simulated_rows(Suite& suite, bool has_gpu) {
+    constexpr std::size_t n = 32768;
+    const Row one{"n = 32768, one GPU", {"ms"}};
+    suite.add(one, {"simulated H100"}, [] { return 1e3 * simulate_cholesky(h100, n, "auto").seconds; });
+    if (has_gpu) suite.add(one, {"measured"}, [&suite] { return 1e3 * measured_seconds(n, suite.repetitions()); });
+
+    const Row eight{"n = 131072, 8 simulated", {"% bound", true}};
+    for (const char* policy : {"auto", "dmdas"}) {
+        suite.add(eight, {policy}, [=] { return percent_of_area_bound(131072, policy); });
+    }
+}
+
+} // namespace bench
