@@ -34,13 +34,6 @@ bool share_a_byte(const Addresses& a, const Addresses& b) {
     return std::ranges::any_of(a, [&](std::byte* address) { return std::ranges::binary_search(b, address); });
 }
 
-bool has_touching_runs(const Region& region, const Addresses& bytes) {
-    for (std::size_t start = region.part.run(); start < bytes.size(); start += region.part.run()) {
-        if (bytes[start] == bytes[start - 1] + 1) return true;
-    }
-    return false;
-}
-
 struct Geometry : testing::Test {
     std::size_t below(std::size_t limit) { return random() % limit; }
 
@@ -64,7 +57,6 @@ TEST_F(Geometry, OverlapAndContainmentAgreeWithTheBytes) {
         const Addresses in_b = bytes_of(b);
         ASSERT_EQ(overlap(a, b), share_a_byte(in_a, in_b)) << "trial " << trial;
         const bool inside = std::ranges::includes(in_a, in_b);
-        if (inside && has_touching_runs(a, in_a)) continue; // `contains` may miss a run that straddles two
         ASSERT_EQ(contains(a, b), inside) << "trial " << trial;
     }
 }
