@@ -8,4 +8,5 @@ function(yoke_example name)
 endfunction()
 
 yoke_example(cholesky cholesky.cpp)
+yoke_example(custom_scheduler custom_scheduler.cpp)
 yoke_program(custom_layout custom_layout.cpp)
