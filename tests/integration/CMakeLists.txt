@@ -1,8 +1,20 @@
 yoke_test(integration_test
     cholesky_test.cpp config_test.cpp data_test.cpp device_test.cpp failure_test.cpp memory_test.cpp
-    partition_test.cpp task_test.cpp waiting_test.cpp)
+    partition_test.cpp policy_test.cpp simulation_test.cpp task_test.cpp waiting_test.cpp)
 target_include_directories(integration_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(integration_test PRIVATE yoke::linalg yoke_blas)
+
+add_library(test_policy MODULE loadable_policy.cpp)
+target_link_libraries(test_policy PRIVATE yoke::yoke)
+yoke_warnings(test_policy)
+add_dependencies(integration_test test_policy)
+target_compile_definitions(integration_test PRIVATE YOKE_LOADABLE_POLICY="$<TARGET_FILE:test_policy>")
+
+if(YOKE_BUILD_EXAMPLES)
+    add_test(NAME Example.custom_scheduler COMMAND custom_scheduler --size 300 --tile 64)
+    set_tests_properties(Example.custom_scheduler PROPERTIES
+        TIMEOUT 300 LABELS integration ENVIRONMENT "YOKE_CACHE_DIR=;YOKE_NUM_SIM=1")
+endif()
 
 if(YOKE_CUDA)
     yoke_test(cuda_test cuda_test.cu)

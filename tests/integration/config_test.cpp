@@ -1,14 +1,12 @@
-// Setting a runtime up: the environment, the number of workers, and policies of the user's own.
+// Setting a runtime up: the environment and the number of workers.
 
 #include "support/helpers.hpp"
-#include "support/stderr_capture.hpp"
 
 #include <yoke/scheduler.hpp>
 
 #include <sched.h>
 
 #include <map>
-#include <mutex>
 
 namespace yoke::test {
 namespace {
@@ -33,7 +31,8 @@ TEST(Environment, FillsTheConfig) {
     const std::array variables{Variable{"YOKE_SCHED", "auto"},          Variable{"YOKE_NUM_CPUS", "3"},
                                Variable{"YOKE_NUM_CUDA", "0"},          Variable{"YOKE_NUM_SIM", "2"},
                                Variable{"YOKE_DEVICE_MEMORY", "64MiB"}, Variable{"YOKE_HOST_MEMORY", "5GiB"},
-                               Variable{"YOKE_SPILL_DIR", "/tmp"},      Variable{"YOKE_WINDOW", "100"}};
+                               Variable{"YOKE_SPILL_DIR", "/tmp"},      Variable{"YOKE_WINDOW", "100"},
+                               Variable{"YOKE_CACHE_DIR", ""}};
     const Config config = Config::from_environment();
     EXPECT_EQ(config.scheduler, "auto");
     EXPECT_EQ(config.cpus, 3U);
@@ -43,6 +42,7 @@ TEST(Environment, FillsTheConfig) {
     EXPECT_EQ(config.host_memory, 5 * kib * mib);
     EXPECT_EQ(config.spill_directory, "/tmp");
     EXPECT_EQ(config.window, 100U);
+    EXPECT_EQ(config.cache_directory, "");
 
     const Runtime rt;
     ASSERT_EQ(rt.workers().size(), 5U);
@@ -67,7 +67,21 @@ TEST(Environment, ABadValueNamesItsVariable) {
 
 TEST(Environment, AnUnknownPolicyListsTheKnownOnes) {
     const Variable variable{"YOKE_SCHED", "psychic"};
-    EXPECT_TRUE(throws<ConfigError>([] { const Runtime rt; }, {"YOKE_SCHED", "psychic", "auto"}));
+    for (const std::string& name : policy_names()) {
+        EXPECT_TRUE(throws<ConfigError>([] { const Runtime rt; }, {"YOKE_SCHED", "psychic", name}));
+    }
+}
+
+TEST(Environment, NamesAPolicyInASharedLibrary) {
+    const std::array variables{Variable{"YOKE_SCHED", YOKE_LOADABLE_POLICY}, Variable{"YOKE_NUM_CPUS", "3"},
+                               Variable{"YOKE_NUM_CUDA", "0"}, Variable{"YOKE_NUM_SIM", "0"},
+                               Variable{"YOKE_CACHE_DIR", ""}};
+    Runtime rt;
+    for (int task = 0; task < 20; ++task) rt.submit(nothing);
+    rt.wait();
+    EXPECT_EQ(rt.statistics().tasks, (std::vector<std::uint64_t>{0, 0, 20}));
+
+    EXPECT_TRUE(throws<ConfigError>([] { find_policy("./absent.so"); }, {"YOKE_SCHED", "absent.so"}));
 }
 
 TEST(Configuration, NeedsAWorkerAndAWindow) {
@@ -86,92 +100,13 @@ TEST(Configuration, WorkersFollowTheAffinityMask) {
     CPU_SET(static_cast<std::size_t>(core), &one);
     ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
     {
-        Config config;
-        config.cuda_devices = 0;
+        Config config = machine(0);
+        config.cpus.reset();
         Runtime rt{config};
         EXPECT_EQ(rt.workers().size(), 1U);
         EXPECT_EQ(rt.async([] { return sched_getcpu(); }).get(), core);
     }
     sched_setaffinity(0, sizeof original, &original);
-}
-
-/// Gives out tasks only once it holds `batch` of them, or after it has been asked in vain `patience` times.
-class Batching : public Scheduler {
-public:
-    Batching(Machine& machine, std::size_t patience) : machine_{&machine}, patience_{patience} {}
-
-    Route push(Task task, std::optional<WorkerId> /*origin*/) override {
-        const std::scoped_lock lock{mutex_};
-        held_.push_back(task);
-        if (held_.size() == batch) release();
-        return Route::anyone();
-    }
-
-    Task pop(WorkerId worker) override {
-        const std::scoped_lock lock{mutex_};
-        if (!held_.empty() && ++refusals_ >= patience_) release();
-        const auto found = std::ranges::find_if(released_, [&](Task task) { return machine_->can_run(task, worker); });
-        if (found == released_.end()) return {};
-        const Task task = *found;
-        released_.erase(found);
-        return task;
-    }
-
-    void give_in() {
-        {
-            const std::scoped_lock lock{mutex_};
-            patience_ = 0;
-        }
-        machine_->wake_cpu();
-    }
-
-private:
-    static constexpr std::size_t batch = 8;
-
-    void release() {
-        released_.insert(released_.end(), held_.begin(), held_.end());
-        held_.clear();
-        refusals_ = 0;
-    }
-
-    Machine* machine_;
-    std::size_t patience_;
-    std::size_t refusals_ = 0;
-    std::mutex mutex_;
-    std::vector<Task> held_;
-    std::vector<Task> released_;
-};
-
-TEST(Policy, ThatHoldsTasksBackIsAskedAgain) {
-    for (Config config : {machine(2), machine(1, 1), machine(0, 1)}) {
-        config.make_scheduler = [](Machine& machine) { return std::make_unique<Batching>(machine, 20); };
-        Runtime rt{config};
-        const std::vector chains{rt.scalar<int>(), rt.scalar<int>(), rt.scalar<int>()};
-        for (const auto& x : chains) rt.submit(set, 0, write(x));
-        for (std::size_t i = 0; i < 30; ++i) rt.submit(add, 1, read_write(chains[i % 3]));
-        for (const auto& x : chains) EXPECT_EQ(value_of(rt, x), 10);
-    }
-}
-
-TEST(Policy, ThatLosesTasksIsBlamedInTheStallReport) {
-    const StderrCapture errors;
-    Batching* policy = nullptr;
-    Config config = machine(1);
-    config.make_scheduler = [&](Machine& machine) {
-        auto made = std::make_unique<Batching>(machine, std::numeric_limits<std::size_t>::max());
-        policy = made.get();
-        return made;
-    };
-    Runtime rt{config};
-    rt.submit(nothing);
-    bool reported = false;
-    std::thread rescuer{[&] {
-        reported = eventually([&] { return errors.contains("policy") || errors.contains("scheduler"); });
-        policy->give_in();
-    }};
-    rt.wait();
-    rescuer.join();
-    EXPECT_TRUE(reported);
 }
 
 } // namespace

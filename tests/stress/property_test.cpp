@@ -4,10 +4,13 @@
 //
 //     YOKE_TEST_SEEDS=7 YOKE_TEST_FEATURES=pinning,reduce stress_test --gtest_filter='*AllButFailures/sim_only'
 //
-// YOKE_TEST_SEEDS is one seed or a range such as 0-9999. YOKE_TEST_FEATURES replaces the test's own features.
+// YOKE_TEST_SEEDS is one seed or a range such as 0-9999. YOKE_TEST_FEATURES replaces the test's own features,
+// and YOKE_TEST_POLICY its policy.
 
 #include "random_program.hpp"
 #include "support/helpers.hpp"
+
+#include <yoke/scheduler.hpp>
 
 #include <iostream>
 #include <sstream>
@@ -101,7 +104,8 @@ protected:
     }
 
     /// Runs `count` programs, with the features that `choose` gives for each seed, up to the first failure.
-    static void check(std::uint64_t count, const std::function<Features(std::uint64_t seed)>& choose) {
+    static void check(std::uint64_t count, const std::function<Features(std::uint64_t seed)>& choose,
+                      const std::string& policy = "auto") {
         // Shapes get different programs, so that together they cover more.
         const auto shape = std::ranges::find(shapes, GetParam().name, &Shape::name);
         std::uint64_t first = 1000 * static_cast<std::uint64_t>(shape - shapes.begin());
@@ -112,13 +116,17 @@ protected:
             last = std::stoull(range.substr(range.find('-') + 1));
         }
         const char* chosen = std::getenv("YOKE_TEST_FEATURES");
+        const char* chosen_policy = std::getenv("YOKE_TEST_POLICY");
         for (std::uint64_t seed = first; seed <= last; ++seed) {
+            Config config = shape->config(seed);
+            config.scheduler = chosen_policy ? chosen_policy : policy;
             const Features features = chosen ? parse_features(chosen) : choose(seed);
             const std::string command = "YOKE_TEST_SEEDS=" + std::to_string(seed) +
                                         " YOKE_TEST_FEATURES=" + to_string(features) +
+                                        " YOKE_TEST_POLICY=" + config.scheduler +
                                         " stress_test --gtest_filter='*AllButFailures/" + shape->name + "'";
             std::cout << command << std::endl;
-            ASSERT_NO_THROW(run_random_program(shape->config(seed), features, seed)) << command;
+            ASSERT_NO_THROW(run_random_program(config, features, seed)) << command;
         }
     }
 };
@@ -135,6 +143,13 @@ TEST_P(Property, EachFeatureAlone) {
 
 TEST_P(Property, AllButFailures) {
     check(12, [](std::uint64_t) { return ~parse_features("failures"); });
+}
+
+TEST_P(Property, UnderEachPolicy) {
+    for (const std::string& policy : policy_names()) {
+        const auto choose = [](std::uint64_t seed) { return ~parse_features(seed % 2 == 0 ? "failures" : ""); };
+        if (policy != "auto") check(2, choose, policy);
+    }
 }
 
 TEST_P(Property, WithFailures) {

@@ -2,15 +2,15 @@
 set(engine
     data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/region_index.cpp
     data/replicas.cpp graph/access_history.cpp graph/failure.cpp graph/graph.cpp memory/device_memory.cpp
-    memory/slab_pool.cpp)
+    memory/slab_pool.cpp sched/cost_cache.cpp sched/cost_model.cpp)
 list(TRANSFORM engine PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set(cpu core_model.cpp cpu_backend.cpp quota.cpp serial_blas.cpp topology.cpp)
 list(TRANSFORM cpu PREPEND ${PROJECT_SOURCE_DIR}/backends/cpu/)
 
 yoke_test(unit_test
-    coherence_test.cpp cpu_backend_test.cpp geometry_test.cpp graph_test.cpp pool_test.cpp sim_backend_test.cpp
-    ${engine} ${cpu})
+    coherence_test.cpp cost_model_test.cpp cpu_backend_test.cpp geometry_test.cpp graph_test.cpp pool_test.cpp
+    sim_backend_test.cpp ${engine} ${cpu})
 target_include_directories(unit_test PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/backends)
-target_link_libraries(unit_test PRIVATE fmt::fmt PkgConfig::hwloc yoke_blas ${CMAKE_DL_LIBS})
+target_link_libraries(unit_test PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc yoke_blas ${CMAKE_DL_LIBS})
 # These tests run in far less time than optimizing them would take.
 target_compile_options(unit_test PRIVATE -O0)
