@@ -1,6 +1,7 @@
 #pragma once
 
 #include <yoke/data.hpp>
+#include <yoke/error.hpp>
 #include <yoke/guard.hpp>
 
 #include <memory>
@@ -55,7 +56,8 @@ public:
     /// Waits, then gives what the body returned.
     [[nodiscard]] T& get() const& {
         wait();
-        return value_->value();
+        if (!*value_) throw UsageError{"the task has no result, as its body was only simulated"};
+        return **value_;
     }
     /// On a temporary, which may be the value's last owner, gives the value itself.
     [[nodiscard]] T get() && {

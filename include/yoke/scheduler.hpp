@@ -168,7 +168,9 @@ YOKE_API std::vector<std::string> check_policy(const SchedulerFactory& make_poli
 } // namespace yoke
 
 /// Lets `YOKE_SCHED` name the shared library that this is in. `Policy` is constructed from a `yoke::Machine&`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define YOKE_EXPORT_POLICY(Policy)                                                                                     \
     extern "C" YOKE_API yoke::Scheduler* yoke_make_policy(yoke::Machine& machine) {                                    \
         return new Policy{machine};                                                                                    \
     }
+// NOLINTEND(bugprone-macro-parentheses)

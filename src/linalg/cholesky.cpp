@@ -12,9 +12,8 @@
 namespace yoke::linalg {
 namespace {
 
-// For policies that do not find the critical path themselves. Finer ones would keep `auto` from ordering for reuse.
-constexpr Priority diagonal_first{2};
-constexpr Priority panel_next{1};
+// For policies that do not find the critical path themselves. More would keep `auto` from ordering for reuse.
+constexpr Priority diagonal_first{1};
 
 /// Checks everything before the first task, so that a refused call has no effect.
 template <Number T>
@@ -76,8 +75,7 @@ void cholesky(Runtime& rt, const TiledMatrix<T>& a) {
         rt.submit(factor, read_write(tile(k, k)), ranges[live[k]].first, Flops{width(k) * width(k) * width(k) / 3},
                   diagonal_first);
         for (std::size_t i = k + 1; i < count; ++i) {
-            rt.submit(solve, read(tile(k, k)), read_write(tile(i, k)), Flops{width(i) * width(k) * width(k)},
-                      panel_next);
+            rt.submit(solve, read(tile(k, k)), read_write(tile(i, k)), Flops{width(i) * width(k) * width(k)});
         }
         for (std::size_t j = k + 1; j < count; ++j) {
             rt.submit(square, read(tile(j, k)), read_write(tile(j, j)), Flops{width(j) * width(j) * width(k)});

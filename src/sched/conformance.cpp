@@ -62,7 +62,13 @@ void run_graph(Runtime& rt, bool has_cpus) {
     // One task at a time, after the workers have gone to sleep, shows a missing wake-up.
     for (const WorkerInfo& worker : rt.workers()) {
         std::this_thread::sleep_for(std::chrono::milliseconds{2});
-        rt.async(increase, read_write(cells.front()), OnWorker{worker.id}).wait();
+        const Future<void> done = rt.async(increase, read_write(cells.front()), OnWorker{worker.id});
+        // Waiting would wake all the workers.
+        for (int looks = 0; !done.ready(); ++looks) {
+            if (looks == 3000)
+                throw Error{fmt::format("{} was not woken for a task that only it can run", worker.name)};
+            std::this_thread::sleep_for(std::chrono::milliseconds{1});
+        }
     }
     rt.wait();
 }

@@ -108,17 +108,16 @@ void Lookahead::give_out(Entry& entry, bool to_device) {
 }
 
 bool Lookahead::plan_is_due() const {
-    constexpr double planning_seconds_per_task = 3e-7;
-    constexpr double work_per_planning = 20;
+    constexpr double planning_seconds_per_task = 8e-7;
+    constexpr double work_per_planning = 10;
     const double planning = planning_seconds_per_task * static_cast<double>(by_task_.size());
     return added_since_plan_ > 0 &&
            (2 * added_since_plan_ >= by_task_.size() || seconds_since_plan_ >= work_per_planning * planning);
 }
 
 PlanInput Lookahead::describe_window() {
-    constexpr std::uint32_t unnumbered = ~std::uint32_t{0};
     std::erase_if(entries_, [](const auto& entry) { return !entry->task; });
-    for (auto& [id, usage] : usage_) usage.index = unnumbered;
+    for (auto& [id, usage] : usage_) usage.index = no_index;
 
     PlanInput input;
     input.tasks.reserve(entries_.size());
@@ -129,14 +128,14 @@ PlanInput Lookahead::describe_window() {
         for (const std::uint64_t serial : entry->predecessors) {
             if (const auto found = std::ranges::lower_bound(serials, serial);
                 found != serials.end() && *found == serial) {
-                task.predecessors.push_back(static_cast<std::uint32_t>(found - serials.begin()));
+                task.predecessors.push_back(static_cast<Index>(found - serials.begin()));
             }
         }
         serials.push_back(entry->serial);
         for (const void* id : entry->data) {
             Usage& usage = usage_.at(id);
-            if (usage.index == unnumbered) {
-                usage.index = static_cast<std::uint32_t>(input.data.size());
+            if (usage.index == no_index) {
+                usage.index = static_cast<Index>(input.data.size());
                 input.data.push_back({usage.bytes, usage.resident});
             }
             task.data.push_back(usage.index);
@@ -151,11 +150,11 @@ void Lookahead::plan() {
     for (std::size_t index = 0; index < entries_.size(); ++index) entries_[index]->critical_path = paths[index];
     if (capacity_ > 0) {
         overflows_ = overflows(input, capacity_);
-        const std::vector<std::uint32_t> order = order_for_reuse(input, capacity_);
+        const std::vector<Index> order = order_for_reuse(input, capacity_);
         std::vector<std::vector<std::uint64_t>> ranks(input.data.size());
         for (std::size_t rank = order.size(); rank-- > 0;) {
             entries_[order[rank]]->rank = rank;
-            for (const std::uint32_t datum : input.tasks[order[rank]].data) ranks[datum].push_back(rank);
+            for (const Index datum : input.tasks[order[rank]].data) ranks[datum].push_back(rank);
         }
         for (auto& [id, usage] : usage_) usage.ranks = std::move(ranks[usage.index]);
     }

@@ -8,13 +8,16 @@
 
 namespace yoke::sched {
 
+using Index = std::uint32_t;
+inline constexpr Index no_index = ~Index{0};
+
 /// Tasks are numbered in submission order, and data from 0.
 struct PlanInput {
     struct Task {
         double seconds = 0;
-        std::vector<std::uint32_t> predecessors;
-        std::vector<std::uint32_t> data;
-        std::uint32_t written = 0; ///< The first so many of `data`.
+        std::vector<Index> predecessors;
+        std::vector<Index> data;
+        Index written = 0; ///< The first so many of `data`.
     };
     struct Datum {
         std::size_t bytes = 0;
@@ -28,7 +31,7 @@ struct PlanInput {
 std::vector<double> critical_paths(const PlanInput& input);
 
 /// The tasks in an order that loads little into `capacity` bytes of memory, and completes results early.
-std::vector<std::uint32_t> order_for_reuse(const PlanInput& input, std::size_t capacity);
+std::vector<Index> order_for_reuse(const PlanInput& input, std::size_t capacity);
 
 /// Whether the data cannot all be in memory at once.
 bool overflows(const PlanInput& input, std::size_t capacity);

@@ -110,9 +110,8 @@ Description Description::parse(std::string_view json) try {
 }
 
 double Processors::seconds(detail::Task& task) const {
-    if (task.rare && task.rare->duration) {
-        if (const auto given = task.rare->duration(info)) return std::max(0.0, *given);
-    }
+    if (task.rare && !task.rare->durations.empty() && task.rare->durations[info.id])
+        return *task.rare->durations[info.id];
     const auto codelet = codelets.find(task.codelet_name());
     const double rate = codelet != codelets.end() ? codelet->second.flops : info.rates.flops;
     return std::max(task.flops / rate, static_cast<double>(detail::task_bytes(task)) / info.rates.memory_bytes);

@@ -17,7 +17,7 @@ struct Processors {
     };
 
     std::size_t count = 0;
-    WorkerInfo info;
+    WorkerInfo info;       ///< With the `id` of the first.
     double peer_bytes = 0; ///< 0 if copies between devices go through the host.
     std::map<std::string, Codelet, std::less<>> codelets;
 
