@@ -122,7 +122,7 @@ public:
         /// Whether a task that had to wait for its operands may resume on any CPU worker.
         bool cpus_interchangeable = false;
         bool calls_finished = true;
-        /// `submitted` is called for the tasks with a hint of at least so many flops, or with none and so many bytes.
+        /// `submitted` is called for the tasks with a hint of at least so many flops, or at least so many bytes.
         double announce_flops = std::numeric_limits<double>::infinity();
         std::size_t announce_bytes = std::numeric_limits<std::size_t>::max();
     };

@@ -121,7 +121,7 @@ bool ComputeStreams::issue(std::vector<Operation*>& ready) {
 void ComputeStreams::launch(Operation& kernel, std::size_t index, std::vector<Operation*>& ready) {
     Stream& stream = streams_[index];
     const bool is_long = !is_brief(kernel);
-    const bool is_timed = kernel.timing && kernel.timing->wants_sample();
+    const bool is_timed = kernel.timing && kernel.timing->wants_sample(untimed_seconds_);
     if (is_long || is_timed) mark(stream); // the brief ones before it get an event of their own
     Flight& flight = stream.flights.emplace_back(*engine_, worker_, kernel);
     std::unique_ptr<Event> start;

@@ -77,6 +77,7 @@ private:
     bool changed_ = false; ///< A kernel has been added or has ended since the last attempt to issue.
     std::size_t admitted_ = 0;
     double admitted_seconds_ = 0;
+    double untimed_seconds_ = 0;
 };
 
 } // namespace yoke::detail

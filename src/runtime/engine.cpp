@@ -27,6 +27,12 @@ Engine::Engine(const Config& settings)
     }
 }
 
+std::shared_ptr<Engine> Engine::create(const Config& settings) {
+    auto engine = std::make_shared<Engine>(settings);
+    engine->held_for_handles_ = engine;
+    return engine;
+}
+
 Engine::~Engine() {
     stop();
 }

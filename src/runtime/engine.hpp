@@ -22,6 +22,13 @@ public:
     Engine& operator=(const Engine&) = delete;
     ~Engine();
 
+    /// Handles are many, so they share one reference to the engine. The runtime counts as one of them.
+    void add_handle() { ++handles_; }
+    void remove_handle() {
+        if (--handles_ == 0) std::exchange(held_for_handles_, nullptr);
+    }
+    static std::shared_ptr<Engine> create(const Config& settings);
+
     /// Ends the workers and closes the devices, unless a task is pending or a thread keeps it open. Returns whether.
     bool try_stop();
     [[nodiscard]] bool is_stopped() const { return !policy; }
@@ -63,6 +70,8 @@ private:
     void stop();
 
     alignas(cache_line) std::shared_mutex open_;
+    std::atomic<std::size_t> handles_{1};
+    std::shared_ptr<Engine> held_for_handles_;
 };
 
 } // namespace yoke::detail

@@ -24,7 +24,8 @@ void call_with_model(Engine& engine, Task& task, WorkerId worker, const Binding*
     const Entry& entry = task.type->entries[plan.implementation];
     if (const VirtualTime* virtual_time = engine.hardware.virtual_time)
         return engine.costs.learn(*plan.timing, virtual_time->cpu_seconds(task));
-    if (!plan.timing->wants_sample()) return entry.run(task.closure(), bindings, context);
+    if (!plan.timing->wants_sample(engine.threads.current().untimed_seconds))
+        return entry.run(task.closure(), bindings, context);
     const auto start = Clock::now();
     entry.run(task.closure(), bindings, context);
     engine.costs.learn(*plan.timing, std::chrono::duration<double>{Clock::now() - start}.count());

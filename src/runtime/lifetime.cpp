@@ -83,8 +83,12 @@ void drop(Engine& engine, DataState& data) {
 }
 
 DataPointer make_handle(UniqueData data) {
-    auto engine = data->engine->shared_from_this();
-    return {data.release(), [engine = std::move(engine)](DataState* state) { drop(*engine, *state); }};
+    data->engine->add_handle();
+    return {data.release(), [](DataState* state) {
+                Engine& engine = *state->engine;
+                drop(engine, *state);
+                engine.remove_handle();
+            }};
 }
 
 /// Throws `UsageError` unless the array is on the node `home`.

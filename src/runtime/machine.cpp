@@ -199,8 +199,7 @@ bool MachineView::is_resident(yoke::Task task, std::size_t operand, WorkerId wor
 
 void MachineView::prefetch(yoke::Task task, WorkerId worker) {
     if (!task.get()->with_policy) throw UsageError{"only a task that has been pushed can be prefetched"};
-    if (info_of(worker).is_device() && transfer_time(task, worker) > 0)
-        engine_->coherence->prefetch(*task.get(), info_of(worker).node);
+    if (info_of(worker).is_device()) engine_->coherence->prefetch(*task.get(), info_of(worker).node);
 }
 
 void MachineView::wake(WorkerId worker) {

@@ -72,7 +72,7 @@ bool PolicyHost::is_capable(Task& task, WorkerId worker) const {
 }
 
 void PolicyHost::announce(Thread& thread, Task& task) {
-    if (task.flops > 0 ? task.flops < traits_.announce_flops : task_bytes(task) < traits_.announce_bytes) return;
+    if (task.flops < traits_.announce_flops && task_bytes(task) < traits_.announce_bytes) return;
     task.set(Trait::announced);
     const std::vector<yoke::Task> predecessors{thread.graph.predecessors().begin(), thread.graph.predecessors().end()};
     call([&](Scheduler& policy) { policy.submitted(yoke::Task{&task}, predecessors); });

@@ -15,7 +15,7 @@ namespace yoke {
 
 Runtime::Runtime() : Runtime{Config::from_environment()} {}
 
-Runtime::Runtime(const Config& config) : engine_{std::make_shared<detail::Engine>(config)} {}
+Runtime::Runtime(const Config& config) : engine_{detail::Engine::create(config)} {}
 
 Runtime::~Runtime() {
     detail::Thread& thread = engine_->threads.current();
@@ -29,6 +29,7 @@ Runtime::~Runtime() {
         if (syncs && !engine_->failures.empty()) ++failed_rounds;
     }
     engine_->failures.print_uncollected();
+    engine_->remove_handle();
 }
 
 Token Runtime::token() {

@@ -28,6 +28,7 @@ struct Thread {
     std::uint64_t next_window_check = 0; ///< In tasks that it has created.
     std::size_t allowance = 0;           ///< How far the window has yielded to it.
     std::vector<Operand> sorted_operands;
+    double untimed_seconds = 0;
     std::array<CostRecord*, 16> recent_costs{};
     Pool<DataBlock>::Cache data_blocks;
     Graph graph;

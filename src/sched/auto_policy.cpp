@@ -14,12 +14,14 @@ public:
         : crew_{machine}, cpu_queues_{machine, crew_.cpus()}, nodes_(crew_.devices().size() + 1), lookahead_{crew_} {}
 
     [[nodiscard]] Traits traits() const override {
-        // Planning takes a microsecond or two a task, so it is for those that take tens.
+        // A planned task takes a lock for a microsecond or two. It has to be large enough that the workers, or a
+        // device, seldom wait for that.
+        const std::size_t sharers = std::max<std::size_t>(crew_.cpus(), crew_.devices().empty() ? 2 : 16);
         return {.device_lookahead = 0.02,
                 .cpus_interchangeable = true,
                 .calls_finished = !crew_.devices().empty(),
-                .announce_flops = 2e6,
-                .announce_bytes = std::size_t{512} << 10};
+                .announce_flops = 1e6 * static_cast<double>(sharers),
+                .announce_bytes = sharers * (std::size_t{256} << 10)};
     }
 
     void submitted(Task task, std::span<const Task> predecessors) override {
@@ -96,32 +98,21 @@ private:
                crew_->now() - last_submission_.load(std::memory_order_relaxed) < pause_that_ends_a_burst;
     }
 
-    struct Offer {
-        const WorkerInfo* worker = nullptr;
-        double backlog = 0;
-        double transfer = 0;
-        double run = 0;
-    };
-
-    Offer offer(Task task, const WorkerInfo& worker) const {
-        return {&worker, nodes_[worker.node].backlog.seconds(), crew_->transfer_time(task, worker.id),
-                crew_->run_time(task, worker.id)};
-    }
-
     /// The device that should run the task, or null for the CPUs. Adds the task to that backlog.
     const WorkerInfo* place(Task task, const Candidates& candidates) {
         // Data that moves takes the bus from other tasks, and often has to come back.
         constexpr double transfer_weight = 8;
-        const auto cost = [](const Offer& bid) { return bid.backlog + transfer_weight * bid.transfer + bid.run; };
-        Offer best;
-        for (const WorkerInfo& device : crew_.devices()) {
-            if (!candidates.has(device)) continue;
-            if (const Offer bid = offer(task, device); !best.worker || cost(bid) < cost(best)) best = bid;
-        }
+        const auto backlog = [this](const WorkerInfo& worker) { return nodes_[worker.node].backlog.seconds(); };
+        Offer best = crew_.best_device(task, candidates, backlog, transfer_weight);
         if (candidates.cpu) {
-            if (const Offer cpu = offer(task, crew_[*candidates.cpu]); prefers_cpu(cpu, best)) best = cpu;
+            if (const Offer cpu = crew_.offer(task, *candidates.cpu, backlog(crew_[*candidates.cpu]));
+                prefers_cpu(cpu, best))
+                best = cpu;
         }
-        nodes_[best.worker->node].backlog.add(task, best.run);
+        // Counting a tiny task on a line that all cores share would take longer than running it.
+        constexpr double worth_counting = 1e-6;
+        if (best.worker->is_device() || best.run > worth_counting)
+            nodes_[best.worker->node].backlog.add(task, best.run);
         return best.worker->is_device() ? best.worker : nullptr;
     }
 

@@ -20,6 +20,16 @@ struct Candidates {
     }
 };
 
+/// What a task would take on one worker, in predicted seconds.
+struct Offer {
+    const WorkerInfo* worker = nullptr;
+    double backlog = 0;
+    double transfer = 0;
+    double run = 0;
+
+    [[nodiscard]] double finish(double transfer_weight = 1) const { return backlog + transfer_weight * transfer + run; }
+};
+
 /// A machine's workers, as CPUs that are alike and devices that are not.
 class Crew {
 public:
@@ -56,6 +66,25 @@ public:
             }
         }
         return found;
+    }
+
+    [[nodiscard]] Offer offer(Task task, WorkerId worker, double backlog) const {
+        return {&workers_[worker], backlog, machine_->transfer_time(task, worker), machine_->run_time(task, worker)};
+    }
+
+    /// Of the devices that can run the task, the one that would finish it first, given `backlog(device)`.
+    Offer best_device(Task task, const Candidates& candidates, const auto& backlog, double transfer_weight = 1) const {
+        Offer best;
+        Offer bid;
+        for (const WorkerInfo& device : devices()) {
+            if (!candidates.has(device)) continue;
+            const bool is_alike = bid.worker && !task.is_restricted() && bid.worker->model == device.model;
+            bid = {&device, backlog(device), 0, is_alike ? bid.run : machine_->run_time(task, device.id)};
+            if (best.worker && bid.finish() >= best.finish(transfer_weight)) continue;
+            bid.transfer = machine_->transfer_time(task, device.id);
+            if (!best.worker || bid.finish(transfer_weight) < best.finish(transfer_weight)) best = bid;
+        }
+        return best;
     }
 
 private:

@@ -21,7 +21,7 @@ Lookahead::Lookahead(const Crew& crew) : crew_{&crew}, queues_(crew.devices().si
 void Lookahead::add(Task task, std::span<const Task> predecessors, double seconds) {
     auto entry = std::make_unique<Entry>(
         Entry{.task = task, .priority = task.priority(), .seconds = seconds, .critical_path = seconds});
-    const std::scoped_lock lock{mutex_};
+    const std::scoped_lock lock{lock_};
     entry->serial = next_serial_++;
     entry->rank = unplanned + entry->serial;
     for (const Task predecessor : predecessors) {
@@ -46,14 +46,14 @@ void Lookahead::add(Task task, std::span<const Task> predecessors, double second
 }
 
 void Lookahead::push(Task task, NodeId node) {
-    const std::scoped_lock lock{mutex_};
+    const std::scoped_lock lock{lock_};
     queues_[node].heap.push_back(by_task_.at(task.get()));
     std::ranges::push_heap(queues_[node].heap, goes_later(node));
     publish(node);
 }
 
 void Lookahead::drop(Task task) {
-    const std::scoped_lock lock{mutex_};
+    const std::scoped_lock lock{lock_};
     give_out(*by_task_.at(task.get()), false);
 }
 
@@ -69,7 +69,7 @@ std::optional<int> Lookahead::top_priority(NodeId node) const {
 }
 
 Task Lookahead::pop(const WorkerInfo& worker) {
-    const std::scoped_lock lock{mutex_};
+    const std::scoped_lock lock{lock_};
     std::vector<Entry*>& heap = queues_[worker.node].heap;
     if (heap.empty()) return {};
     if (heap.size() > 1 && plan_is_due()) plan();
@@ -103,13 +103,13 @@ void Lookahead::give_out(Entry& entry, bool to_device) {
         if (--usage.uses == 0) usage_.erase(found);
     }
     by_task_.erase(std::exchange(entry.task, {}).get());
-    seconds_since_plan_ += entry.seconds;
+    seconds_since_plan_ += entry.seconds / static_cast<double>(to_device ? crew_->devices().size() : crew_->cpus());
     if (entries_.size() > 2 * by_task_.size()) std::erase_if(entries_, [](const auto& old) { return !old->task; });
 }
 
 bool Lookahead::plan_is_due() const {
-    constexpr double planning_seconds_per_task = 8e-7;
-    constexpr double work_per_planning = 10;
+    const double planning_seconds_per_task = capacity_ > 0 ? 8e-7 : 2e-7;
+    constexpr double work_per_planning = 20;
     const double planning = planning_seconds_per_task * static_cast<double>(by_task_.size());
     return added_since_plan_ > 0 &&
            (2 * added_since_plan_ >= by_task_.size() || seconds_since_plan_ >= work_per_planning * planning);
@@ -164,7 +164,7 @@ void Lookahead::plan() {
 }
 
 void Lookahead::order_victims(std::span<Datum> candidates) {
-    const std::scoped_lock lock{mutex_};
+    const std::scoped_lock lock{lock_};
     if (usage_.empty()) return;
     std::vector<std::pair<std::uint64_t, Datum>> by_next_use;
     for (const Datum datum : candidates) {

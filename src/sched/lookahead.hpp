@@ -66,13 +66,13 @@ private:
     std::size_t capacity_ = 0; ///< Of all devices together.
     std::vector<Queue> queues_;
 
-    std::mutex mutex_;
+    detail::SpinLock lock_;
     std::vector<std::unique_ptr<Entry>> entries_; ///< By serial. Those given out stay until the next plan.
     std::unordered_map<const void*, Entry*> by_task_;
     std::unordered_map<const void*, Usage> usage_;
     std::uint64_t next_serial_ = 0;
     std::size_t added_since_plan_ = 0;
-    double seconds_since_plan_ = 0; ///< Predicted, of the tasks given out.
+    double seconds_since_plan_ = 0; ///< The predicted wall time of the tasks given out.
     bool overflows_ = false;
 };
 

@@ -21,26 +21,23 @@ public:
 
     Route push(Task task, std::optional<WorkerId> /*origin*/) override {
         const Candidates candidates = crew_.candidates(task);
-        const WorkerInfo* best = nullptr;
-        double best_finish = 0;
-        double best_run = 0;
-        const auto consider = [&](const WorkerInfo& worker) {
-            const double run = crew_->run_time(task, worker.id);
-            const double finish = queues_[worker.id].backlog.seconds() + crew_->transfer_time(task, worker.id) + run;
-            if (!best || finish < best_finish) std::tie(best, best_finish, best_run) = std::tuple{&worker, finish, run};
-        };
-        if (candidates.cpu) consider(crew_[candidates.any_cpu ? least_loaded_cpu() : *candidates.cpu]);
-        for (const WorkerInfo& device : crew_.devices()) {
-            if (candidates.has(device)) consider(device);
+        const auto backlog = [this](const WorkerInfo& worker) { return queues_[worker.id].backlog.seconds(); };
+        Offer best = crew_.best_device(task, candidates, backlog);
+        if (candidates.cpu) {
+            const WorkerId id = candidates.any_cpu ? least_loaded_cpu() : *candidates.cpu;
+            if (const Offer cpu = crew_.offer(task, id, backlog(crew_[id]));
+                !best.worker || cpu.finish() <= best.finish())
+                best = cpu;
         }
 
-        Queue& queue = queues_[best->id];
-        queue.backlog.add(task, best_run);
-        crew_->prefetch(task, best->id);
+        const WorkerId worker = best.worker->id;
+        Queue& queue = queues_[worker];
+        queue.backlog.add(task, best.run);
+        if (best.transfer > 0) crew_->prefetch(task, worker);
         const std::scoped_lock lock{queue.lock};
         queue.by_priority[sorted_ ? task.priority() : 0].push_back(task);
         ++queue.size;
-        return Route::only(best->id);
+        return Route::only(worker);
     }
 
     Task pop(WorkerId worker) override {
@@ -49,10 +46,10 @@ public:
         const std::scoped_lock lock{queue.lock};
         while (queue.by_priority.begin()->second.empty()) queue.by_priority.erase(queue.by_priority.begin());
         std::deque<Task>& tasks = queue.by_priority.begin()->second;
-        const std::ptrdiff_t compared =
-            sorted_ && !crew_.devices().empty() ? std::min(std::ssize(tasks), max_compared) : 1;
-        const auto nearest = std::ranges::min_element(tasks.begin(), tasks.begin() + compared, {},
-                                                      [&](Task task) { return crew_->transfer_time(task, worker); });
+        const auto last = tasks.begin() + (sorted_ ? std::min(std::ssize(tasks), max_compared) : 0);
+        auto nearest =
+            std::find_if(tasks.begin(), last, [&](Task task) { return crew_->transfer_time(task, worker) == 0; });
+        if (nearest == last) nearest = tasks.begin();
         const Task task = *nearest;
         tasks.erase(nearest);
         --queue.size;
@@ -62,7 +59,7 @@ public:
     void finished(Task task, WorkerId worker) override { queues_[worker].backlog.remove(task); }
 
 private:
-    static constexpr std::ptrdiff_t max_compared = 32;
+    static constexpr std::ptrdiff_t max_compared = 16;
 
     struct Queue {
         Backlog backlog;

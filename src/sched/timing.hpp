@@ -18,6 +18,7 @@ public:
         auto sorted = samples_;
         const std::size_t known = std::min(count_, samples_.size());
         std::nth_element(sorted.begin(), &sorted[(known - 1) / 2], sorted.begin() + known);
+        settled_.store(known > samples_.size() / 2 + 1, std::memory_order_relaxed);
         // The first run pays for loading code and filling caches, so it never counts alone.
         if (known > 1) seconds_.store(std::max(sorted[(known - 1) / 2], shortest), std::memory_order_relaxed);
     }
@@ -31,22 +32,21 @@ public:
     [[nodiscard]] bool is_measured() const { return seconds() > 0; }
     [[nodiscard]] double seconds() const { return seconds_.load(std::memory_order_relaxed); }
 
-    /// Counts a run, and says whether to time it: each of the first few, then a share that costs little.
-    bool wants_sample() {
-        constexpr std::uint32_t first_runs = 4;
+    /// Says whether to time a run: each of the first few, then a share that costs little. `untimed_seconds` is the
+    /// caller's own count, so that workers do not write to what they all read.
+    bool wants_sample(double& untimed_seconds) const {
         constexpr double seconds_between_samples = 2e-3;
-        const std::uint32_t runs = runs_.load(std::memory_order_relaxed) + 1; // a lost count does no harm
-        const bool due =
-            runs > first_runs && (!is_measured() || (runs - first_runs) * seconds() >= seconds_between_samples);
-        runs_.store(due ? first_runs : runs, std::memory_order_relaxed);
-        return runs <= first_runs || due;
+        if (settled_.load(std::memory_order_relaxed) && (untimed_seconds += seconds()) < seconds_between_samples)
+            return false;
+        untimed_seconds = 0;
+        return true;
     }
 
 private:
     static constexpr float shortest = 1e-9F;
 
     std::atomic<float> seconds_{0};
-    std::atomic<std::uint32_t> runs_{0};
+    std::atomic<bool> settled_{false};
     SpinLock lock_;
     std::size_t count_ = 0;
     std::array<float, 7> samples_{};

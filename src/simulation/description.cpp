@@ -98,9 +98,10 @@ Description Description::parse(std::string_view json) try {
     if (!devices.is_array()) machine.refuse("devices", "must be an array");
     std::size_t workers = description.cpus.count;
     for (const Json& group : devices) {
-        workers += description.devices
-                       .emplace_back(read_devices(group, fmt::format("/devices/{}", description.devices.size())))
-                       .count;
+        Processors& added = description.devices.emplace_back(
+            read_devices(group, fmt::format("/devices/{}", description.devices.size())));
+        added.info.id = static_cast<WorkerId>(workers);
+        workers += added.count;
     }
     machine.finish();
     if (workers == 0) machine.refuse("", "has no worker");

@@ -3,7 +3,7 @@
 set(environment
     BUILD=${PROJECT_BINARY_DIR} SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch LIBDIR=${CMAKE_INSTALL_LIBDIR}
     CMAKE=${CMAKE_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR} CXX=${CMAKE_CXX_COMPILER}
-    PKG_CONFIG=${PKG_CONFIG_EXECUTABLE})
+    PKG_CONFIG=${PKG_CONFIG_EXECUTABLE} YOKE_CACHE_DIR=)
 foreach(step install cmake pkg_config)
     add_test(NAME Package.${step} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${step})
     set_tests_properties(Package.${step} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 LABELS package)
