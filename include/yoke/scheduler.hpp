@@ -46,7 +46,8 @@ public:
     [[nodiscard]] double flops() const;
     [[nodiscard]] std::size_t operand_count() const;
     [[nodiscard]] Operand operand(std::size_t index) const;
-    /// The tasks, submitted so far, that wait directly for this one. They stay valid as long as it does.
+    /// The tasks, submitted so far, that wait directly for this one. They stay valid until it is given out.
+    /// During `finished`, it may have none left.
     [[nodiscard]] std::vector<Task> successors() const;
     /// Whether options narrow down its workers, so that two of one kind may differ in `Machine::can_run`.
     [[nodiscard]] bool is_restricted() const;

@@ -58,9 +58,9 @@ struct alignas(cache_line) DataState {
     Engine* engine;
     std::size_t footprint = 0; ///< The bytes that it takes on a device.
     std::unique_ptr<DataExtras> extras;
-    [[no_unique_address]] CommuteLock commute_lock;
-    Origin origin = Origin::none; ///< Of the host memory, if this state owns it.
-    bool transient = false;       ///< A scratch copy, whose contents never matter.
+    std::unique_ptr<CommuteLock> commute_lock; ///< Made for the first commuting task.
+    Origin origin = Origin::none;              ///< Of the host memory, if this state owns it.
+    bool transient = false;                    ///< A scratch copy, whose contents never matter.
     std::atomic<bool> write_through{false};
     std::uint8_t home = host_node; ///< The node that borrowed memory lies on.
 

@@ -20,8 +20,10 @@ void AccessHistory::add(Graph& graph, Task& task, Mode mode) {
         close_group(graph);
         group_mode_ = mode;
     }
+    if (writer_.expired()) writer_ = {}; // its block is another task's by now, and busy
     graph.connect(writer_, task);
-    if (constexpr std::size_t worth_pruning = 8; group_.size() == group_.capacity() && group_.size() >= worth_pruning) {
+    if (constexpr std::size_t worth_pruning = 32;
+        group_.size() == group_.capacity() && group_.size() >= worth_pruning) {
         std::erase_if(group_, std::mem_fn(&TaskRef::expired));
         group_.reserve(2 * group_.size()); // or a nearly full group would be pruned at every step
     }

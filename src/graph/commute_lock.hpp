@@ -2,36 +2,39 @@
 
 #include "graph/task.hpp"
 
-#include <mutex>
 #include <utility>
 
 namespace yoke::detail {
 
 /// Lets the commuting tasks of one handle through one at a time. Tasks queue for it; threads never do.
+/// Newcomers pile up on one cache line, and the holder takes them from there in batches.
 class CommuteLock {
 public:
     /// Returns false if the task has been queued instead.
     bool enter(Task& task) {
-        const std::scoped_lock guard{lock_};
-        if (!std::exchange(held_, true)) return true;
-        task.next_in_line = nullptr;
-        (first_ ? last_->next_in_line : first_) = &task;
-        last_ = &task;
-        return false;
+        for (Task* top = newcomers_.load(std::memory_order_relaxed);;) { // the exchange checks it
+            task.next_in_line = top;
+            if (newcomers_.compare_exchange_weak(top, top ? &task : &nobody, std::memory_order_acq_rel)) return !top;
+        }
     }
 
     /// Returns the task that holds the lock now, if one was waiting.
     Task* leave() {
-        const std::scoped_lock guard{lock_};
-        held_ = first_ != nullptr;
-        return held_ ? std::exchange(first_, first_->next_in_line) : nullptr;
+        if (!first_) {
+            if (Task* top = &nobody; newcomers_.compare_exchange_strong(top, nullptr)) return nullptr;
+            for (Task* task = newcomers_.exchange(&nobody); task != &nobody;) {
+                task = std::exchange(task->next_in_line, std::exchange(first_, task));
+            }
+        }
+        return std::exchange(first_, first_->next_in_line);
     }
 
 private:
-    Task* first_ = nullptr;
-    Task* last_ = nullptr;
-    SpinLock lock_;
-    bool held_ = false;
+    static inline Task nobody{};
+
+    /// Null while the lock is free. Otherwise a stack that ends in `nobody`.
+    alignas(cache_line) std::atomic<Task*> newcomers_{nullptr};
+    alignas(cache_line) Task* first_ = nullptr; ///< The holder's own.
 };
 
 } // namespace yoke::detail

@@ -179,7 +179,7 @@ void Graph::release(Task& task) {
         task.successors[index]->prefetch();
     }
     for_each_successor(task, [this](Task& successor) { unblock(successor); });
-    if (task.successor_count <= inline_successors) return;
+    if (std::exchange(task.successor_count, 0) <= inline_successors) return;
     for (SuccessorChunk* chunk = task.more_successors; chunk;) chunks_.give(*std::exchange(chunk, chunk->previous));
 }
 

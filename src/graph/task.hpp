@@ -51,7 +51,7 @@ struct alignas(cache_line) Task {
     std::int32_t edges; ///< Counted privately while the task is being linked.
     std::uint32_t successor_count;
     std::uint16_t operand_count;
-    std::atomic<std::uint16_t> traits; ///< Its owner alone changes them, but others may look; so relaxed.
+    std::atomic<std::uint16_t> traits; ///< Only its owner uses `set`, but others may look; so relaxed.
     std::int32_t priority;
     std::uint32_t epoch; ///< How often failures had been collected when it was submitted.
     Role role;
@@ -70,7 +70,7 @@ struct alignas(cache_line) Task {
 
     SuccessorChunk* more_successors;
     Task* next_in_line; ///< Among those that wait for a commute lock.
-    CostRecord* cost;
+    std::atomic<CostRecord*> cost;
 
     [[nodiscard]] bool has(Trait trait) const {
         return (traits.load(std::memory_order_relaxed) & static_cast<unsigned>(trait)) != 0;

@@ -73,8 +73,7 @@ void BundleState::close() {
 
 /// The worker that would take the least time. Equal ones take turns.
 WorkerId BundleState::choose_worker() const {
-    static std::atomic<WorkerId> turn{0};
-    const WorkerId first = turn++;
+    const WorkerId first = engine_->bundles_closed++;
     WorkerId best = 0;
     double best_seconds = std::numeric_limits<double>::infinity();
     for (WorkerId step = 0; step < runnable_.size(); ++step) {

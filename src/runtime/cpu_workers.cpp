@@ -55,6 +55,7 @@ void CpuWorkers::stop() {
     for (Worker& worker : workers_) {
         if (worker.thread.joinable()) worker.thread.join();
     }
+    substitutes_.clear();
 }
 
 void CpuWorkers::wake_one() {
@@ -238,8 +239,36 @@ bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
     if (VirtualTime* virtual_time = engine_->hardware.virtual_time) return virtual_time->run_until(thread, enough);
     if (workers_.empty()) return false;
     gather_until_.store({}, std::memory_order_relaxed);
+    return help_as(thread, workers_[thread.seat.value_or(workers_.size() - 1)], enough);
+}
+
+void CpuWorkers::stand_down(WorkerId seat, const std::function<void()>& wait) {
+    Worker& worker = workers_[seat];
+    const auto relieved = std::make_shared<std::atomic<bool>>(false);
+    const auto substitute = [this, &worker, relieved] {
+        Thread& thread = engine_->threads.current();
+        while (!*relieved) {
+            if (!help_as(thread, worker, [&] { return *relieved || worker.returning > 0; }))
+                std::this_thread::sleep_for(nap_time);
+        }
+    };
+    leave_seat(worker);
+    {
+        const std::scoped_lock lock{substitutes_mutex_};
+        substitutes_.remove_if(
+            [](const auto& other) { return other.wait_for(nanoseconds{0}) == std::future_status::ready; });
+        substitutes_.push_back(std::async(std::launch::async, substitute));
+    }
+    wait();
+    ++active_;
+    ++worker.returning;
+    *relieved = true;
+    worker.seat.lock();
+    --worker.returning;
+}
+
+bool CpuWorkers::help_as(Thread& thread, Worker& worker, const std::function<bool()>& enough) {
     const bool is_guest = !thread.seat;
-    Worker& worker = workers_[thread.seat.value_or(workers_.size() - 1)];
     if (is_guest) {
         if (!worker.seat.try_lock()) return false;
         ++active_;

@@ -7,6 +7,8 @@
 #include <yoke/backend.hpp>
 
 #include <functional>
+#include <future>
+#include <list>
 
 namespace yoke::detail {
 
@@ -33,6 +35,9 @@ public:
     Task* find(WorkerId worker) { return find(workers_[worker]); }
     /// Runs tasks on the calling thread until `enough` or until none turns up. Returns whether it ran any.
     bool help(Thread& thread, const std::function<bool()>& enough);
+    /// Gives the caller's seat to a new thread during `wait`. Running other tasks on its own stack instead could
+    /// bury it under one that waits for it.
+    void stand_down(WorkerId seat, const std::function<void()>& wait);
     /// Says that a thread of the program is about to sleep, which frees its core.
     void program_sleeps();
 
@@ -48,6 +53,7 @@ private:
         SharedPriorityQueue<Task*> inbox;
         alignas(cache_line) std::atomic<bool> parked{false};
         std::atomic<bool> napping{false};
+        std::atomic<int> returning{0}; ///< Threads that stood down and want the seat back.
         std::mutex seat;
         Signal wakeup;
         Clock::time_point sampled_at;
@@ -57,6 +63,7 @@ private:
     };
 
     void serve(Worker& worker);
+    bool help_as(Thread& thread, Worker& worker, const std::function<bool()>& enough);
     Task* find(Worker& worker);
     Task* search(Worker& worker);
     Task* park(Worker& worker);
@@ -72,6 +79,8 @@ private:
     Engine* engine_;
     std::vector<Worker> workers_;
     std::atomic<bool> stopping_{false};
+    std::mutex substitutes_mutex_;
+    std::list<std::future<void>> substitutes_;
     SharedPriorityQueue<Task*> resumed_;
     alignas(cache_line) std::atomic<Clock::time_point> gather_until_{};
     std::atomic<Clock::time_point> gather_decided_at_{};

@@ -24,7 +24,7 @@ DataState* next_commuting(Task& task, const DataState* after) {
 /// Takes the task's commute locks above `after`. Returns false if it has to queue for one.
 bool enter_commute_locks(Task& task, const DataState* after) {
     for (DataState* data = next_commuting(task, after); data; data = next_commuting(task, data)) {
-        if (!data->commute_lock.enter(task)) return false;
+        if (!data->commute_lock->enter(task)) return false;
     }
     task.set(Trait::holds_locks);
     return true;
@@ -32,7 +32,7 @@ bool enter_commute_locks(Task& task, const DataState* after) {
 
 void leave_commute_locks(Thread& thread, Task& task) {
     for (DataState* data = next_commuting(task, nullptr); data; data = next_commuting(task, data)) {
-        Task* heir = data->commute_lock.leave();
+        Task* heir = data->commute_lock->leave();
         if (heir && enter_commute_locks(*heir, data)) thread.graph.put_ready(*heir);
     }
 }

@@ -91,7 +91,8 @@ bool Engine::is_idle() const {
         return cpus.are_idle() && std::ranges::all_of(devices, [](const auto& device) { return device->is_idle(); });
     };
     const std::uint64_t done = threads.done();
-    return all_idle() && all_idle() && threads.done() == done;
+    if (!all_idle()) return false;
+    return all_idle() && threads.done() == done;
 }
 
 } // namespace yoke::detail

@@ -56,6 +56,7 @@ public:
     Obstacles obstacles;
     Quiescence quiescence{threads};
     Teams teams;
+    std::atomic<WorkerId> bundles_closed{0};
     struct alignas(cache_line) TaskCount : Tally {};
     std::vector<TaskCount> tasks_run; ///< By worker.
 

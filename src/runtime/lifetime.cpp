@@ -73,13 +73,13 @@ void drop(Engine& engine, DataState& data) {
     const auto open = engine.keep_open(thread);
     if (data.borrowed) engine.borrowings.forget(data);
     // Inside a task, waiting could be waiting for that task. But what it borrowed itself may be on its stack.
-    const bool is_local = data.extras && data.extras->borrower == thread.scope && thread.may_help();
+    const bool is_local = data.extras && data.extras->borrower == thread.scope && thread.seat;
     const bool waits = data.borrowed && !thread.draining && (thread.depth == 0 || is_local);
     const auto freed = waits ? std::make_shared<Milestone>() : nullptr;
     const Task& step = submit_release(thread, data, freed);
     drain(thread);
     if (!freed) return;
-    thread.depth == 0 ? wait_until_freed(thread, *freed, step) : help_until(thread, *freed, destroying);
+    thread.depth == 0 ? wait_until_freed(thread, *freed, step) : wait_inside_task(thread, *freed, destroying);
 }
 
 DataPointer make_handle(UniqueData data) {

@@ -98,6 +98,7 @@ void link(Thread& thread, Task& task, std::span<const Operand> operands) {
             extras.scratch_users.add(thread.graph, task, Mode::scratch);
             continue;
         }
+        if (operand.mode() == Mode::commute && !data.commute_lock) data.commute_lock = std::make_unique<CommuteLock>();
         record(thread, data, task, operand.mode());
         if (!operand.writes()) continue;
         data.written = true;

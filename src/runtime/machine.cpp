@@ -92,10 +92,11 @@ void MachineView::check_runnable(Task& task) const {
     const WorkerInfo* roomiest = nullptr;
     // From the back, because a task that no CPU can run would otherwise ask each of them.
     const std::span<const WorkerInfo> all = workers();
-    for (auto worker = all.rbegin(); worker != all.rend(); ++worker) {
+    for (std::size_t index = all.size(); index-- > 0;) {
+        const WorkerInfo* worker = &all[index];
         if (implementations(task, *worker) == 0) continue;
         if (fits(task, *worker)) return;
-        if (!roomiest || capacity(*worker) >= capacity(*roomiest)) roomiest = &*worker;
+        if (!roomiest || capacity(*worker) >= capacity(*roomiest)) roomiest = worker;
     }
     if (roomiest) {
         throw CapacityError{fmt::format("'{}' needs {} bytes, but the roomiest worker that can run it, {}, has {}",
@@ -128,7 +129,7 @@ void MachineView::consult_options(Task& task) const {
         const bool is_alike = previous && previous->kind == worker.kind && previous->model == worker.model;
         const std::optional<float> seconds =
             is_alike ? options.durations.back() : std::optional<float>{options.duration(worker)};
-        if (seconds && !(*seconds >= 0 && std::isfinite(*seconds))) {
+        if (seconds && (*seconds < 0 || !std::isfinite(*seconds))) {
             throw UsageError{
                 fmt::format("the Duration of '{}' on {} is {}", task.codelet_name(), worker.name, *seconds)};
         }
@@ -138,15 +139,18 @@ void MachineView::consult_options(Task& task) const {
 }
 
 CostRecord& MachineView::cost_record(Task& task) const {
-    if (task.has(Trait::costed)) return *task.cost;
+    // Policies may ask about one task from several threads, and about tasks that are still being submitted.
+    constexpr auto costed = static_cast<std::uint16_t>(Trait::costed);
+    if ((task.traits.load(std::memory_order_acquire) & costed) != 0) return *task.cost.load(std::memory_order_acquire);
     const Footprint footprint{task.name, task.type, task.type->entries.size(), task.flops,
                               static_cast<float>(task_bytes(task))};
 
     auto& recent = engine_->threads.current().recent_costs;
     CostRecord*& cached = recent[(reinterpret_cast<std::uintptr_t>(task.type) / sizeof(TaskType)) % recent.size()];
     if (!cached || cached->footprint != footprint) cached = &engine_->costs.find(footprint);
-    task.set(Trait::costed);
-    return *(task.cost = cached);
+    task.cost.store(cached, std::memory_order_release);
+    task.traits.fetch_or(costed, std::memory_order_release);
+    return *cached;
 }
 
 MachineView::Plan MachineView::plan(Task& task, WorkerId worker) const {

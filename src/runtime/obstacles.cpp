@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 namespace yoke::detail {
 namespace {
@@ -81,15 +82,15 @@ bool Obstacles::is_paused_by_caller() const {
     return std::ranges::count(pausers_, std::this_thread::get_id()) > 0;
 }
 
-std::optional<std::string> Obstacles::find_self_block(const Task* awaited) const {
-    const auto matters = [awaited](const Task* task) {
-        return awaited ? task == awaited : !task->has(Trait::uncounted);
-    };
+std::optional<std::string> Obstacles::find_self_block(const Task* awaited, bool is_idle) const {
     const std::scoped_lock lock{mutex_};
+    std::unordered_set<const Task*> seen;
     for (const auto& [task, entry] : entries_) {
-        if (entry.certain && entry.holder == std::this_thread::get_id() &&
-            std::ranges::any_of(held_back_by(*task, entry.type), matters)) {
-            return name_of(*task, entry.type);
+        if (!entry.certain || entry.holder != std::this_thread::get_id() || seen.contains(task)) continue;
+        if (entry.type == Type::bundle && !is_idle) continue; // a task may yet close it
+        for (const Task* held : held_back_by(*task, entry.type)) {
+            if (awaited ? held == awaited : !held->has(Trait::uncounted)) return name_of(*task, entry.type);
+            seen.insert(held);
         }
     }
     return std::nullopt;

@@ -32,7 +32,7 @@ public:
     [[nodiscard]] bool is_paused_by_caller() const;
 
     /// Says what of the calling thread's own keeps `awaited` from running; if that is null, any counted task.
-    [[nodiscard]] std::optional<std::string> find_self_block(const Task* awaited) const;
+    [[nodiscard]] std::optional<std::string> find_self_block(const Task* awaited, bool is_idle) const;
     /// One line for each, naming the tasks behind it.
     [[nodiscard]] std::string describe() const;
 

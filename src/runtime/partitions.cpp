@@ -215,7 +215,7 @@ void make_current(Thread& thread, DataState& data, bool writable) {
 
 bool is_current(const DataState& data) {
     const Partition* above = within(data);
-    return !(above && above->state == State::closed) && !writing_partition(data);
+    return (!above || above->state != State::closed) && !writing_partition(data);
 }
 
 bool is_defined(const DataState& data) {

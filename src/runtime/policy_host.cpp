@@ -57,13 +57,18 @@ std::vector<Task*> PolicyHost::take_held_tasks() {
     return held;
 }
 
-bool PolicyHost::recover_lost_tasks() {
+bool PolicyHost::holds_tasks() const {
+    bool holds = false;
+    engine_->threads.for_each_task_block([&](const Task& task) { holds = holds || task.with_policy; });
+    return holds;
+}
+
+void PolicyHost::recover_lost_tasks() {
     const std::vector<Task*> lost = take_held_tasks();
-    if (lost.empty()) return false;
+    if (lost.empty()) return;
     dismiss(fmt::format("lost {} task(s), among them '{}': it gave them to no worker that asked", lost.size(),
                         lost.front()->codelet_name()));
     for (Task* task : lost) push(*task, std::nullopt);
-    return true;
 }
 
 bool PolicyHost::is_capable(Task& task, WorkerId worker) const {

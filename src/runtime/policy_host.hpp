@@ -25,8 +25,9 @@ public:
     void finished(Task& task, WorkerId worker);
     void order_victims(std::span<Datum> candidates, WorkerId device);
 
-    /// The workers have long asked in vain. Returns whether the policy was holding tasks, which it then loses.
-    bool recover_lost_tasks();
+    /// These look at every task, so they are for a stall.
+    [[nodiscard]] bool holds_tasks() const;
+    void recover_lost_tasks();
 
 private:
     /// Returns `Result{}` if the policy throws.

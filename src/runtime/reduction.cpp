@@ -60,7 +60,8 @@ DataState& make_copy(Thread& thread, const Task& task, const DataState& original
 
 void set_reduction(Thread& thread, DataState& data, ReductionMethods methods) {
     Engine& engine = thread.engine;
-    Task& trial = create_combine(thread, methods, {&data, Mode::read_write}, {&data, Mode::scratch});
+    // The largest combining task has two copies as its operands.
+    Task& trial = create_combine(thread, methods, {&data, Mode::scratch}, {&data, Mode::scratch});
     try {
         engine.machine.check_runnable(trial);
     } catch (...) {
@@ -100,7 +101,7 @@ void open_reduction(Thread& thread, DataState& data) {
         thread.graph.seal(fill);
         data.written = true;
     }
-    data.extras->reducing = true;
+    if (!data.extras->reducing) data.extras->reducing = true; // workers read this cache line
 }
 
 void close_reduction(Thread& thread, DataState& data) {

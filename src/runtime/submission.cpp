@@ -12,9 +12,12 @@ namespace yoke::detail {
 namespace {
 
 void check_and_link(Thread& thread, Task& task, std::span<const Operand> operands) {
-    const FamilyLocks locks{thread, operands};
-    check_accesses(task.codelet_name(), locks.sorted());
-    link(thread, task, operands);
+    {
+        const FamilyLocks locks{thread, operands};
+        check_accesses(task.codelet_name(), locks.sorted());
+        link(thread, task, operands);
+    }
+    if (task.role == Role::body) thread.engine.policy->announce(thread, task);
 }
 
 /// Runs `prepare`, which links the task last of all, and discards the task if that throws.
@@ -28,7 +31,6 @@ void prepare_or_discard(Thread& thread, Task& task, const auto& prepare) {
 }
 
 void set_going(Thread& thread, Task& task) {
-    thread.engine.policy->announce(thread, task);
     thread.graph.seal(task);
     drain(thread);
     respect_window(thread);

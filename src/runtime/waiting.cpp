@@ -21,11 +21,12 @@ public:
 
     /// `is_over` is asked last, as the wait may have ended while the workers went idle.
     void throw_if_hopeless(const Task* awaited, const auto& is_over) const {
-        if (const auto obstacle = engine_->obstacles.find_self_block(awaited); obstacle && !is_over()) {
+        const bool is_idle = engine_->is_idle();
+        if (const auto obstacle = engine_->obstacles.find_self_block(awaited, is_idle); obstacle && !is_over()) {
             throw DeadlockError{
                 fmt::format("{} would never return: it waits behind {} that this thread holds", what_, *obstacle)};
         }
-        if (engine_->obstacles.is_paused_by_caller() && engine_->is_idle() && !is_over()) {
+        if (engine_->obstacles.is_paused_by_caller() && is_idle && !is_over()) {
             throw DeadlockError{fmt::format("{} would never return: this thread has paused the runtime", what_)};
         }
     }
@@ -37,9 +38,11 @@ public:
         const bool is_idle = engine_->is_idle();
         if (std::exchange(done_, done) != done || !is_idle) since_ = Clock::now();
         if (is_idle) engine_->wake_all();
-        if (Clock::now() - since_ < patience) return;
-        if (!engine_->obstacles.is_paused() && engine_->policy->recover_lost_tasks()) return;
-        if (std::exchange(reported_, true)) return;
+        const bool is_stalled = Clock::now() - since_ >= patience;
+        // At one look, the policy may have only just been given the tasks.
+        const bool is_suspect = is_stalled && !engine_->obstacles.is_paused() && engine_->policy->holds_tasks();
+        if (std::exchange(was_suspect_, is_suspect) && is_suspect) engine_->policy->recover_lost_tasks();
+        if (!is_stalled || is_suspect || std::exchange(reported_, true)) return;
         const std::string causes = engine_->obstacles.describe();
         fmt::print(stderr, "yoke: {} has waited {} s with nothing running and {} task(s) pending\n{}", what_,
                    patience.count(), engine_->threads.pending(),
@@ -52,6 +55,7 @@ private:
     Clock::duration interval_ = 500us;
     Clock::time_point since_ = Clock::now();
     std::uint64_t done_ = 0;
+    bool was_suspect_ = false;
     bool reported_ = false;
 };
 
@@ -157,14 +161,11 @@ void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::strin
     }
 }
 
-void help_until(Thread& thread, Milestone& milestone, std::string_view what) {
-    CpuWorkers& cpus = thread.engine.cpus;
-    for (StallWatch watch{thread.engine, what}; !milestone.is_reached();) {
-        if (cpus.help(thread, [&] { return milestone.is_reached(); })) continue;
-        cpus.set_throttled(true);
-        if (!milestone.wait_for(200us)) watch.look();
-        cpus.set_throttled(false);
-    }
+void wait_inside_task(Thread& thread, Milestone& milestone, std::string_view what) {
+    if (milestone.is_reached()) return;
+    thread.engine.cpus.stand_down(*thread.seat, [&] {
+        for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) watch.look();
+    });
 }
 
 void wait_for_all(Thread& thread) {

@@ -30,9 +30,9 @@ public:
             }
         }
         // What an early group waits for is as urgent as it is.
-        for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-            for (const Index later : node->successors) node->group = std::min(node->group, nodes_[later].group);
-        }
+        std::for_each(nodes_.rbegin(), nodes_.rend(), [this](Node& node) {
+            for (const Index later : node.successors) node.group = std::min(node.group, nodes_[later].group);
+        });
     }
 
     [[nodiscard]] Key key(Index task) const { return {nodes_[task].group, nodes_[task].depth, task}; }

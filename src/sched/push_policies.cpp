@@ -94,7 +94,8 @@ public:
         for (const WorkerInfo& worker : machine_->workers()) {
             if (!machine_->can_run(task, worker.id)) continue;
             const double weight = std::max(worker.rates.flops, 1.0);
-            if (std::bernoulli_distribution{weight / (total += weight)}(generator_)) drawn = worker.id;
+            total += weight;
+            if (std::bernoulli_distribution{weight / total}(generator_)) drawn = worker.id;
         }
         return Route::hand_to(drawn);
     }

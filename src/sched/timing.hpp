@@ -36,8 +36,8 @@ public:
     /// caller's own count, so that workers do not write to what they all read.
     bool wants_sample(double& untimed_seconds) const {
         constexpr double seconds_between_samples = 2e-3;
-        if (settled_.load(std::memory_order_relaxed) && (untimed_seconds += seconds()) < seconds_between_samples)
-            return false;
+        untimed_seconds += seconds();
+        if (settled_.load(std::memory_order_relaxed) && untimed_seconds < seconds_between_samples) return false;
         untimed_seconds = 0;
         return true;
     }

@@ -184,6 +184,13 @@ TEST_F(Spilling, AFullDiskIsAnErrorThatLosesNothing) {
     expect_numbered(rt, blocks);
 }
 
+TEST_F(Spilling, AReductionNeedsRoomForTwoCopies) {
+    Runtime rt{limited(machine(2))};
+    std::vector<int> totals(3 * block_size);
+    const auto borrowed = rt.borrow(std::span{totals});
+    EXPECT_THROW(rt.set_reduction(borrowed, nothing, nothing), CapacityError);
+}
+
 TEST_F(Spilling, AMissingFolderIsNamed) {
     Config config = limited(machine(1));
     config.spill_directory += "/missing";

@@ -210,6 +210,37 @@ TEST_P(Waiting, AcquireCallbacksThatTryToAcquireDoNotNest) {
     EXPECT_EQ(outermost, 1000);
 }
 
+TEST(Nesting, ATaskThatWaitsForItsLocalIsNotBuriedUnderOneThatWaitsForIt) {
+    for (const char* policy : {"auto", "eager"}) {
+        Config config = machine(1);
+        config.scheduler = policy;
+        Runtime rt{config};
+        const auto x = rt.scalar<int>();
+        const auto through_local = [&](const auto& body, const auto& source) {
+            int local = 0;
+            rt.submit(body, source, write(rt.borrow(local)));
+            return local;
+        };
+        rt.pause();
+        rt.submit([&](int& value) { value = through_local(set, 5); }, write(x));
+        const auto copy = rt.async([&](Team) { return through_local(assign, read(x)); }, Cores{1});
+        rt.resume();
+        EXPECT_EQ(copy.get(), 5) << policy;
+    }
+}
+
+TEST(Nesting, ATaskMayCloseABundleThatItsSubmitterWaitsFor) {
+    Runtime rt{machine(2)};
+    const Bundle bundle = rt.bundle();
+    const auto member = rt.async([] { return 1; }, InBundle{bundle});
+    rt.submit([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds{20});
+        bundle.close();
+    });
+    EXPECT_EQ(member.get(), 1);
+    rt.wait();
+}
+
 TEST(Nesting, ATaskSeesTheResultInALocalThatItBorrowed) {
     for (const std::size_t cpus : {1U, 2U}) {
         Runtime rt{machine(cpus, 1)};
