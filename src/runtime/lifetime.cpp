@@ -27,7 +27,7 @@ void free_host_copy(DataState& data) {
 
 /// Submits the step that frees the data. As a host write it waits for the devices and drops their copies; for
 /// memory borrowed from the host it reads too, which is the write-back.
-Task& submit_release(Thread& thread, DataState& data, std::shared_ptr<Milestone> freed) {
+const Task* submit_release(Thread& thread, DataState& data, std::shared_ptr<Milestone> freed) {
     const bool writes_back = data.borrowed && !data.read_only;
     const Operand operand{&data, writes_back && data.home == host_node ? Mode::read_write : Mode::write};
     Task& step = create_step(thread, {operand},
@@ -48,7 +48,7 @@ Task& submit_release(Thread& thread, DataState& data, std::shared_ptr<Milestone>
         record_last(thread, data, step);
     }
     thread.graph.seal(step);
-    return step;
+    return &step;
 }
 
 /// A destructor cannot throw, and cannot return while tasks may still touch the program's memory.
@@ -76,10 +76,10 @@ void drop(Engine& engine, DataState& data) {
     const bool is_local = data.extras && data.extras->borrower == thread.scope && thread.seat;
     const bool waits = data.borrowed && !thread.draining && (thread.depth == 0 || is_local);
     const auto freed = waits ? std::make_shared<Milestone>() : nullptr;
-    const Task& step = submit_release(thread, data, freed);
+    const Task* step = submit_release(thread, data, freed);
     drain(thread);
     if (!freed) return;
-    thread.depth == 0 ? wait_until_freed(thread, *freed, step) : wait_inside_task(thread, *freed, destroying);
+    thread.depth == 0 ? wait_until_freed(thread, *freed, *step) : wait_inside_task(thread, *freed, destroying);
 }
 
 DataPointer make_handle(UniqueData data) {
