@@ -1,8 +1,6 @@
 // A scheduling policy of one's own: checked for conformance, then used for a Cholesky factorization.
 
-#include "cholesky_problem.hpp"
-#include "support/options.hpp"
-#include "support/report.hpp"
+#include "cholesky_run.hpp"
 
 #include <yoke/linalg.hpp>
 #include <yoke/scheduler.hpp>
@@ -55,36 +53,12 @@ std::unique_ptr<yoke::Scheduler> make_policy(yoke::Machine& machine) {
     return std::make_unique<EarliestFinish>(machine);
 }
 
-template <class T>
-bool factor(const example::Options& options) {
-    const example::Stopwatch startup;
-    auto config = yoke::Config::from_environment();
-    config.make_scheduler = make_policy;
-    yoke::Runtime rt{config};
-    const std::size_t n = options.size;
-    const std::size_t tile =
-        options.tile > 0 ? std::min(options.tile, std::max<std::size_t>(n, 1)) : yoke::linalg::tile_size(rt, n);
-    example::require_memory(example::CholeskyProblem<T>::bytes(n, tile));
-
-    example::Report report{.name = "custom_scheduler",
-                           .tile = tile,
-                           .flops = std::pow(static_cast<double>(n), 3) / 3,
-                           .startup_seconds = startup.seconds()};
-    example::CholeskyProblem<T> problem{rt, n, tile};
-    report.tolerance = problem.tolerance();
-    while (report.runs.size() < options.repeat && report.ok()) {
-        problem.fill();
-        report.runs.push_back(example::timed(rt, [&] { yoke::linalg::cholesky(rt, problem.tiles()); }));
-        report.residual = problem.residual();
-    }
-    report.print(options);
-    return report.ok();
-}
-
 bool run(const example::Options& options) {
     const std::vector<std::string> problems = yoke::check_policy(make_policy);
     for (const std::string& problem : problems) fmt::print(stderr, "{}\n", problem);
-    return problems.empty() && (options.precision == "double" ? factor<double>(options) : factor<float>(options));
+    auto config = yoke::Config::from_environment();
+    config.make_scheduler = make_policy;
+    return problems.empty() && example::factor("custom_scheduler", config, options);
 }
 
 } // namespace

@@ -138,7 +138,7 @@ public:
 
     /// Shows a task before it is ready. Its predecessors may have ended, so only compare them.
     virtual void submitted(Task /*task*/, std::span<const Task> /*predecessors*/) {}
-    /// Whether a CPU worker that has just made `task` ready may run it next, in place of `push` and `pop`.
+    /// Whether a worker that has just made `task` ready may run it next, in place of `push` and `pop`.
     /// It may be pushed all the same.
     virtual bool keeps(Task /*task*/, WorkerId /*worker*/) { return false; }
     /// Reports the end of a task.

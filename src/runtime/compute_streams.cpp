@@ -12,7 +12,7 @@ constexpr std::uint64_t max_depth = 8;
 
 /// A kernel that has not been measured could be long, whatever its size suggests.
 bool is_brief(const Operation& kernel) {
-    constexpr double brief_seconds = 10e-6;
+    constexpr double brief_seconds = 20e-6;
     return !kernel.timing || kernel.failed ||
            (kernel.timing->is_measured() && kernel.timing->seconds() < brief_seconds);
 }

@@ -187,7 +187,7 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
         // Asking costs more than a small task, so it is done ever less often.
         const bool asks = std::has_single_bit(count) || count % tasks_between_checks == 0;
         if ((asks && enough()) || engine_->teams.are_recruiting()) return drain_now(thread);
-        task = drain_keeping_one(thread);
+        task = drain_keeping_one(thread, worker.id);
         if (!task) task = find(worker);
     }
     if (task) hand_to(worker.id, *task);

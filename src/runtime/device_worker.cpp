@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 /// Tasks admitted between two looks at the device. Brief ones share the event that ends the batch.
 constexpr std::size_t batch_size = 128;
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local const DeviceWorker* served_by_this_thread = nullptr;
+
 std::size_t staging_threads(const Engine& engine) {
     constexpr std::size_t enough_for_the_bus = 8;
     return std::clamp<std::size_t>(std::thread::hardware_concurrency() / 2 / engine.hardware.device_workers().size(), 1,
@@ -42,6 +44,7 @@ void DeviceWorker::hand(Task& task) {
 }
 
 void DeviceWorker::wake() {
+    if (served_by_this_thread == this && state_.load(std::memory_order_relaxed) == State::awake) return;
     std::atomic_thread_fence(std::memory_order_seq_cst); // orders the new work before the look at the state
     if (state_.load(std::memory_order_relaxed) != State::awake && state_.exchange(State::awake) != State::awake) {
         wakeup_.raise();
@@ -51,6 +54,7 @@ void DeviceWorker::wake() {
 void DeviceWorker::serve() {
     Thread& thread = engine_->threads.current();
     thread.is_worker = true;
+    served_by_this_thread = this;
     engine_->hardware.device(*info_).attach_thread();
     // Write-backs that no task waits for may still be in flight at the end.
     for (auto last_progress = Clock::now(); !stopping_ || has_work_in_hand();) {
@@ -100,7 +104,7 @@ bool DeviceWorker::wants_more() const {
 Task* DeviceWorker::next_task() {
     if (stalled_) return std::exchange(stalled_, nullptr);
     if (engine_->obstacles.is_paused() || !wants_more()) return nullptr;
-    Task* task = inbox_.pop();
+    Task* task = kept_ ? std::exchange(kept_, nullptr) : inbox_.pop();
     if (!task) task = engine_->policy->pop(info_->id);
     if (!task || !engine_->obstacles.is_paused()) return task;
     inbox_.push(task, task->priority);
@@ -126,7 +130,7 @@ bool DeviceWorker::admit(Thread& thread, Task& task) {
     kernel->predicted_seconds = plan.seconds;
     streams_.count_admitted(*kernel);
     release(thread, task, info_->id);
-    drain(thread);
+    kept_ = drain_keeping_one(thread, info_->id);
     return true;
 }
 
@@ -137,6 +141,9 @@ bool DeviceWorker::advance(Thread& thread) {
         if (!task || !admit(thread, *task)) break;
         progress = true;
     }
+
+    // By the next round, something more urgent may be waiting.
+    if (kept_) engine_->policy->push(*std::exchange(kept_, nullptr), std::nullopt);
 
     if (engine_->coherence->has_ready(info_->node)) engine_->coherence->take_ready(info_->node, ready_);
     for (Operation* operation : ready_) {

@@ -44,6 +44,7 @@ private:
     TransferLane incoming_;
     TransferLane outgoing_;
     ComputeStreams streams_;
+    Task* kept_ = nullptr;    ///< Made ready by the last admission, and next in line.
     Task* stalled_ = nullptr; ///< Waits for memory. No other task is admitted before it.
     std::vector<Operation*> ready_;
     std::vector<Coherence::Arrival> arrivals_;

@@ -58,8 +58,7 @@ void run_internal(Thread& thread, Task& task) {
     }
 }
 
-template <bool KeepsOne>
-Task* drain_ready(Thread& thread) {
+Task* drain_ready(Thread& thread, std::optional<WorkerId> keeper) {
     const bool was_draining = std::exchange(thread.draining, true);
     const std::uint64_t done = thread.graph.done();
     Task* kept = nullptr;
@@ -71,10 +70,8 @@ Task* drain_ready(Thread& thread) {
         if (task->has(Trait::commutes) && !task->has(Trait::holds_locks) && !enter_commute_locks(*task, nullptr)) {
             continue;
         }
-        if constexpr (KeepsOne) {
-            if ((!kept || task->priority > kept->priority) && thread.engine.policy->keeps(*task, *thread.seat)) {
-                std::swap(task, kept);
-            }
+        if (keeper && (!kept || task->priority > kept->priority) && thread.engine.policy->keeps(*task, *keeper)) {
+            std::swap(task, kept);
         }
         if (task) thread.engine.policy->push(*task, thread.seat);
     }
@@ -87,15 +84,15 @@ Task* drain_ready(Thread& thread) {
 } // namespace
 
 void drain(Thread& thread) {
-    if (!thread.draining) drain_ready<false>(thread);
+    if (!thread.draining) drain_ready(thread, std::nullopt);
 }
 
 void drain_now(Thread& thread) {
-    drain_ready<false>(thread);
+    drain_ready(thread, std::nullopt);
 }
 
-Task* drain_keeping_one(Thread& thread) {
-    return drain_ready<true>(thread);
+Task* drain_keeping_one(Thread& thread, WorkerId worker) {
+    return drain_ready(thread, worker);
 }
 
 bool arrive_on_host(Engine& engine, Task& task) {

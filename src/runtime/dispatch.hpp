@@ -12,8 +12,8 @@ namespace yoke::detail {
 void drain(Thread& thread);
 /// As `drain`, inside a step too.
 void drain_now(Thread& thread);
-/// As `drain`, for a CPU worker. Returns one task that it should run next, if the policy agrees.
-Task* drain_keeping_one(Thread& thread);
+/// As `drain`, for a worker. Returns one task that it should run next, if the policy agrees.
+Task* drain_keeping_one(Thread& thread, WorkerId worker);
 
 /// Returns true if the task's operands are ready on the host. If not, `resume` gets the task later, and the caller
 /// must not touch it.

@@ -64,13 +64,19 @@ public:
         return task;
     }
 
-    bool keeps(Task task, WorkerId worker) override {
-        if (task.was_announced() || !cpu_queues_.may_go_first(task) ||
-            lookahead_.top_priority(host_node) > task.priority()) {
-            return false;
+    /// Only where there is nothing to decide.
+    bool keeps(Task task, WorkerId id) override {
+        const WorkerInfo& worker = crew_[id];
+        if (task.was_announced() || lookahead_.top_priority(worker.node) > task.priority()) return false;
+        if (worker.is_device()) {
+            // Tasks that have waited go first, which keeps a batch of independent ones together.
+            if (nodes_[worker.node].small.outranks(std::int64_t{task.priority()} - 1)) return false;
+            const Candidates candidates = crew_.candidates(task);
+            return !candidates.cpu && candidates.nodes == std::uint64_t{1} << worker.node;
         }
-        if (crew_.devices().empty()) return !task.is_restricted() || crew_->can_run(task, worker);
-        return crew_->can_run(task, worker) && crew_.candidates(task).nodes == 0;
+        if (!cpu_queues_.may_go_first(task)) return false;
+        if (crew_.devices().empty()) return !task.is_restricted() || crew_->can_run(task, id);
+        return crew_->can_run(task, id) && crew_.candidates(task).nodes == 0;
     }
 
     void finished(Task task, WorkerId id) override {

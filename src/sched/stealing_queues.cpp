@@ -14,6 +14,8 @@ void StealingQueues::Injector::push(detail::Task* task) {
         ring_.resize(2 * size);
         first_ = 0;
     }
+    constexpr std::size_t two_lines_ahead = 2 * detail::cache_line / sizeof(void*);
+    detail::prefetch_to_write(&ring_[(first_ + size + two_lines_ahead) & (ring_.size() - 1)]);
     ring_[(first_ + size) & (ring_.size() - 1)] = task;
     size_.store(size + 1, std::memory_order_relaxed);
 }

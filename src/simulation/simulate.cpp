@@ -85,7 +85,7 @@ private:
         const bool ended = cpu.running != nullptr;
         if (ended) {
             detail::run_body(thread, *std::exchange(cpu.running, nullptr), id, nullptr);
-            next = detail::drain_keeping_one(thread);
+            next = detail::drain_keeping_one(thread, id);
         }
         if (!next) next = thread.engine.cpus.find(id);
         if (next && detail::prepare(thread, *next, id)) cpu = {next, timeline_.expect(now() + cpu_seconds(*next))};

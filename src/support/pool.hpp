@@ -45,7 +45,7 @@ public:
         static constexpr std::size_t prefetch_distance = 4;
 
         static void prefetch(const T* object) {
-            for (std::size_t offset = 0; offset < std::min(sizeof(T), 2 * cache_line); offset += cache_line) {
+            for (std::size_t offset = 0; offset < std::min(sizeof(T), 3 * cache_line); offset += cache_line) {
                 prefetch_to_write(reinterpret_cast<const std::byte*>(object) + offset);
             }
         }
