@@ -64,30 +64,45 @@ DeviceBlock Supplies::take_workspace() {
 
 StreamContext::StreamContext(cudaStream_t stream, std::shared_ptr<Supplies> supplies,
                              std::shared_ptr<std::pmr::memory_resource> pinned)
-    : Context{stream}, supplies_{std::move(supplies)}, pinned_{std::move(pinned)} {}
+    : stream_{stream}, supplies_{std::move(supplies)}, pinned_{std::move(pinned)} {}
+
+cudaStream_t StreamContext::stream() {
+    flush();
+    task_has_stream_ = true;
+    return stream_;
+}
+
+void StreamContext::enqueue(cudaKernel_t kernel, const Grid& grid,
+                            std::span<const std::span<const std::byte>> arguments) {
+    batch_.add(*task_, kernel, grid, arguments);
+    if (task_has_stream_) flush();
+}
 
 cublasHandle_t StreamContext::blas() {
+    cudaStream_t bound = stream();
     if (!blas_) {
         BlasHandle handle = supplies_->take_blas();
-        check(cublasSetStream(handle.get(), stream()));
+        check(cublasSetStream(handle.get(), bound));
         blas_ = std::move(handle);
     }
     return blas_.get();
 }
 
 cusolverDnHandle_t StreamContext::solver() {
+    cudaStream_t bound = stream();
     if (!solver_) {
         SolverHandle handle = supplies_->take_solver();
-        check(cusolverDnSetStream(handle.get(), stream()));
+        check(cusolverDnSetStream(handle.get(), bound));
         solver_ = std::move(handle);
     }
     return solver_.get();
 }
 
 cusparseHandle_t StreamContext::sparse() {
+    cudaStream_t bound = stream();
     if (!sparse_) {
         SparseHandle handle = supplies_->take_sparse();
-        check(cusparseSetStream(handle.get(), stream()));
+        check(cusparseSetStream(handle.get(), bound));
         sparse_ = std::move(handle);
     }
     return sparse_.get();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu.hpp"
+#include "kernel_batch.hpp"
 
 #include <memory_resource>
 #include <mutex>
@@ -55,9 +55,14 @@ public:
 
     void run(Launch& task) {
         task_ = &task;
+        task_has_stream_ = false;
         task.run(static_cast<Context*>(this));
     }
 
+    /// Call it before anything else goes on the stream.
+    void flush() { batch_.flush(); }
+
+    cudaStream_t stream() override;
     cublasHandle_t blas() override;
     cusolverDnHandle_t solver() override;
     cusparseHandle_t sparse() override;
@@ -65,6 +70,11 @@ public:
     std::byte* report(std::size_t bytes, std::function<void(std::span<const std::byte>)> inspect) override;
 
 private:
+    void enqueue(cudaKernel_t kernel, const Grid& grid, std::span<const std::span<const std::byte>> arguments) override;
+
+    cudaStream_t stream_;
+    KernelBatch batch_{stream_};
+    bool task_has_stream_ = false; ///< It may add work at any moment, so its kernels cannot be held back.
     std::shared_ptr<Supplies> supplies_;
     std::shared_ptr<std::pmr::memory_resource> pinned_;
     Launch* task_ = nullptr;

@@ -72,6 +72,7 @@ void CudaQueue::launch(Launch& task) {
 void CudaQueue::copy(const Copy& copy) {
     if (copy.width == 0 || copy.height == 0) return;
     const Current current{gpu_};
+    context_->flush();
     const cudaMemcpyKind kind = kind_of(copy.direction);
     cudaStream_t stream = stream_.get();
 
@@ -106,10 +107,14 @@ void CudaQueue::prefetch(const Copy& copy) {
 }
 
 void CudaQueue::record(Event& event) {
+    const Current current{gpu_};
+    context_->flush();
     check(cudaEventRecord(static_cast<CudaEvent&>(event).get(), stream_.get()));
 }
 
 void CudaQueue::wait_for(const Event& event) {
+    const Current current{gpu_};
+    context_->flush();
     check(cudaStreamWaitEvent(stream_.get(), static_cast<const CudaEvent&>(event).get(), 0));
 }
 

@@ -54,6 +54,8 @@ public:
     /// An exception from the body fails the task.
     virtual void run(void* context) noexcept = 0;
     virtual void fail(std::exception_ptr error) noexcept = 0;
+    /// Whether it has failed, or one of the tasks whose results it reads.
+    [[nodiscard]] virtual bool has_failed() const = 0;
     /// Has `check` called after the task's work on the device has ended. If it throws, the task fails.
     virtual void when_done(std::function<void()> check) = 0;
 };

@@ -11,6 +11,7 @@
 #include <cusolverDn.h>
 #include <cusparse.h>
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -31,10 +32,29 @@ YOKE_API void check(cusolverStatus_t status);
 YOKE_API void check(cusparseStatus_t status);
 /// @}
 
+/// What stands between a kernel's angle brackets.
+struct Grid {
+    dim3 blocks;
+    dim3 threads;
+    unsigned shared_bytes = 0;
+};
+
 /// The first argument of a CUDA implementation. The body puts its work on `stream()` and returns without waiting.
 class YOKE_API Context : public Interface {
 public:
-    [[nodiscard]] cudaStream_t stream() const { return stream_; }
+    [[nodiscard]] virtual cudaStream_t stream() = 0;
+
+    /// Puts a kernel on `stream()`. It is the fastest way to, as the kernels of consecutive brief tasks are launched
+    /// together. If the launch is refused, the task fails.
+    template <class... Parameters>
+    void launch(void (*kernel)(Parameters...), const Grid& grid, const std::type_identity_t<Parameters>&... arguments) {
+        // Only the caller's own copy of the CUDA runtime knows the function's address.
+        cudaKernel_t handle = nullptr;
+        check(cudaGetKernel(&handle, reinterpret_cast<const void*>(kernel)));
+        const std::array<std::span<const std::byte>, sizeof...(Parameters)> bytes{
+            std::as_bytes(std::span{&arguments, 1})...};
+        enqueue(handle, grid, bytes);
+    }
 
     /// @name Handles bound to `stream()`
     /// Later tasks get the same handles, so restore any mode that you change.
@@ -55,11 +75,9 @@ public:
     /// A `report` of one `int`, such as cuSOLVER's `info`.
     [[nodiscard]] int* status(std::function<void(int)> inspect);
 
-protected:
-    explicit Context(cudaStream_t stream) : stream_{stream} {}
-
 private:
-    cudaStream_t stream_;
+    virtual void enqueue(cudaKernel_t kernel, const Grid& grid,
+                         std::span<const std::span<const std::byte>> arguments) = 0;
 };
 
 struct Target {

@@ -12,6 +12,7 @@ public:
 
     void run(void* context) noexcept override;
     void fail(std::exception_ptr error) noexcept override;
+    [[nodiscard]] bool has_failed() const override { return kernel_->failed; }
     void when_done(std::function<void()> check) override { checks_.push_back(std::move(check)); }
 
     /// Puts the task's work, if it has any left to do, on the queue.

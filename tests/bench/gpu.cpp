@@ -34,24 +34,31 @@ yoke::Config one_gpu() {
     return config;
 }
 
-auto increment_codelet() {
-    const auto body = [](yoke::cuda::Context& gpu, auto cell) { launch_increment(gpu.stream(), cell.data()); };
+/// How a task's body launches its kernel.
+enum class Through : bool { context, stream };
+
+auto increment_codelet(Through way = Through::context) {
+    const auto body = [way](yoke::cuda::Context& gpu, auto cell) {
+        if (way == Through::stream) return launch_increment(gpu.stream(), cell.data());
+        gpu.launch(increment_kernel, {1, 1}, cell.data());
+    };
     return yoke::Codelet{"increment", yoke::on_cuda(body)};
 }
 
-auto relax_codelet() {
-    const auto body = [](yoke::cuda::Context& gpu, auto cell, auto left, auto right) {
-        launch_relax(gpu.stream(), cell.data(), left.data(), right.data());
+auto relax_codelet(Through way) {
+    const auto body = [way](yoke::cuda::Context& gpu, auto cell, auto left, auto right) {
+        if (way == Through::stream) return launch_relax(gpu.stream(), cell.data(), left.data(), right.data());
+        gpu.launch(relax_kernel, {1, 1}, cell.data(), left.data(), right.data());
     };
     return yoke::Codelet{"relax", yoke::on_cuda(body)};
 }
 
-double yoke_task_cost(const Shape& shape, Load load) {
+double yoke_task_cost(const Shape& shape, Load load, Through way) {
     Cells cells(shape.cells());
     yoke::Runtime rt{one_gpu()};
     const Scalars handles = borrow_each(rt, cells);
     const double cost = load.cost([&] {
-        submit_shape(rt, shape, load.tasks, handles, increment_codelet(), relax_codelet());
+        submit_shape(rt, shape, load.tasks, handles, increment_codelet(way), relax_codelet(way));
         rt.wait();
     });
     shape.verify(cells, load);
@@ -125,7 +132,7 @@ double plain_transfer_seconds(Direction direction, std::size_t bytes, std::size_
 
 int main(int argc, char** argv) {
     std::size_t tasks = 20'000;
-    std::size_t slow_tasks = 10'000;
+    std::size_t slow_tasks = 20'000;
     std::size_t width = 32;
     std::size_t mebibytes = 256;
     Suite suite{"Cost per task and transfer rates on one GPU"};
@@ -137,7 +144,8 @@ int main(int argc, char** argv) {
 
     const Load load{tasks, suite.repetitions()};
     for (const Shape& shape : {Shape::chain(), Shape::stencil(width)}) {
-        suite.add({shape.name}, {"Yoke"}, [=] { return yoke_task_cost(shape, load); });
+        suite.add({shape.name}, {"Yoke"}, [=] { return yoke_task_cost(shape, load, Through::context); });
+        suite.add({shape.name}, {"Yoke, own launch"}, [=] { return yoke_task_cost(shape, load, Through::stream); });
         suite.add({shape.name}, {"launches"}, [=] { return plain_launch_cost(shape, load); });
         if constexpr (starpu::has_cuda) {
             suite.add({shape.name}, starpu::on_gpu(), [=] {

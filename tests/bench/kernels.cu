@@ -4,11 +4,11 @@
 namespace bench {
 namespace {
 
-__global__ void increment_kernel(double* cell) {
+__global__ void increment_cell(double* cell) {
     increment(*cell);
 }
 
-__global__ void relax_kernel(double* cell, const double* left, const double* right) {
+__global__ void relax_cell(double* cell, const double* left, const double* right) {
     relax(*cell, *left, *right);
 }
 
@@ -21,12 +21,15 @@ __global__ void smooth_kernel(std::size_t size, const double* left, const double
 
 } // namespace
 
+void (*const increment_kernel)(double*) = increment_cell;
+void (*const relax_kernel)(double*, const double*, const double*) = relax_cell;
+
 void launch_increment(void* stream, double* cell) {
-    increment_kernel<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(cell);
+    increment_cell<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(cell);
 }
 
 void launch_relax(void* stream, double* cell, const double* left, const double* right) {
-    relax_kernel<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(cell, left, right);
+    relax_cell<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(cell, left, right);
 }
 
 void launch_smooth(void* stream, std::size_t size, const double* left, const double* block, const double* right,

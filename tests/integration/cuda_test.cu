@@ -187,6 +187,50 @@ TEST_F(Gpu, AFailedLaunchFailsOnlyItsTask) {
     EXPECT_TRUE(memory == std::vector(count, 111));
 }
 
+__global__ void mix_kernel(unsigned salt, DevicePointer<unsigned> x) {
+    *x = *x * 31 + salt;
+}
+
+__global__ void flip_kernel(DevicePointer<unsigned> x) {
+    *x = ~*x;
+}
+
+TEST_F(Gpu, BatchedKernelsKeepTheirOrderAmongOtherWorkOnTheStream) {
+    Runtime rt{with_gpus(0)};
+    unsigned actual = 1;
+    unsigned expected = 1;
+    const auto x = rt.borrow(actual);
+    const auto step = gpu_only([](cuda::Context& gpu, unsigned salt, DevicePointer<unsigned> value) {
+        cudaStream_t taken_early = salt % 501 == 0 ? gpu.stream() : nullptr;
+        gpu.launch(mix_kernel, {1, 1}, salt, value);
+        if (salt % 7 == 0) gpu.launch(flip_kernel, {1, 1}, value);
+        if (salt % 167 == 0) flip_kernel<<<1, 1, 0, taken_early ? taken_early : gpu.stream()>>>(value);
+    });
+    for (unsigned salt = 0; salt < 30'000; ++salt) {
+        rt.submit(step, salt, read_write(x));
+        expected = expected * 31 + salt;
+        if ((salt % 7 == 0) != (salt % 167 == 0)) expected = ~expected;
+    }
+    rt.wait();
+    EXPECT_EQ(actual, expected);
+}
+
+TEST_F(Gpu, ARefusedKernelInABatchFailsOnlyItsTaskAndItsDependants) {
+    Runtime rt{with_gpus(0)};
+    const auto add_one = gpu_only([](cuda::Context& gpu, unsigned threads, DeviceSpan<int> xs) {
+        gpu.launch(add_kernel, {1, threads}, 1, xs);
+    });
+    std::vector<int> memory(2);
+    const auto halves = rt.borrow(std::span{memory}).split(2);
+    for (int task = 0; task < 5000; ++task) {
+        rt.submit(add_one, task == 3000 ? 1U << 20 : 1U, read_write(halves[0]));
+        rt.submit(add_one, 1U, read_write(halves[1]));
+    }
+    EXPECT_THROW(rt.wait(), DeviceError);
+    EXPECT_EQ(rt.last_failures().size(), 1U);
+    EXPECT_EQ(memory, (std::vector{3000, 5000}));
+}
+
 TEST_F(Gpu, AStatusFromAKernelPoisonsSuccessorsAlreadyLaunched) {
     Runtime rt{with_gpus(0)};
     const auto v = rt.vector<int>(count);

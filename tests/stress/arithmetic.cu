@@ -1,5 +1,7 @@
 #include "arithmetic.hpp"
 
+#include <yoke/cuda.hpp>
+
 namespace yoke::test {
 namespace {
 
@@ -15,8 +17,9 @@ __global__ void run_job(Job job) {
 
 } // namespace
 
-void run_on_gpu(const Job& job, void* stream) {
-    run_job<<<1, warp_size, 0, static_cast<cudaStream_t>(stream)>>>(job);
+void run_on_gpu(const Job& job, cuda::Context& gpu) {
+    if (job.salt % 4 != 0) return gpu.launch(run_job, {1, warp_size}, job);
+    run_job<<<1, warp_size, 0, gpu.stream()>>>(job);
 }
 
 } // namespace yoke::test

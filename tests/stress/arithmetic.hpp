@@ -7,6 +7,10 @@
 
 #include <cstdint>
 
+namespace yoke::cuda {
+class Context;
+}
+
 namespace yoke::test {
 
 using Word = std::uint32_t;
@@ -93,7 +97,7 @@ inline void run_on_host(const Job& job) {
     write_outputs(job, read_inputs(job, {}), {});
 }
 
-/// Enqueues the job on a CUDA stream.
-void run_on_gpu(const Job& job, void* stream);
+/// Launches the job, one way or the other.
+void run_on_gpu(const Job& job, cuda::Context& gpu);
 
 } // namespace yoke::test

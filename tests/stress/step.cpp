@@ -48,7 +48,7 @@ auto codelet_for(std::string_view name, auto make) {
 #ifdef YOKE_TEST_CUDA
     return Codelet{name, host, on_cuda([make](cuda::Context& gpu, auto... args) {
                        const Job job = make(args...);
-                       run_on_gpu(job, gpu.stream());
+                       run_on_gpu(job, gpu);
                        return job.salt;
                    })};
 #else

@@ -17,6 +17,7 @@ public:
 
     void run(void* /*context*/) noexcept override { body_(); }
     void fail(std::exception_ptr /*error*/) noexcept override { failed_ = true; }
+    [[nodiscard]] bool has_failed() const override { return false; }
     void when_done(std::function<void()> /*check*/) override {}
     [[nodiscard]] bool failed() const { return failed_; }
 

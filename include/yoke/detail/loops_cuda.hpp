@@ -18,7 +18,7 @@ inline unsigned blocks_for(std::size_t count, std::size_t most) {
 }
 
 template <class Body, class... Args>
-__global__ void for_each_kernel(Range range, Body body, const Args... args) {
+__global__ void for_each_kernel(Range range, Body body, Args... args) {
     const std::size_t stride = std::size_t{gridDim.x} * block_size;
     for (std::size_t at = std::size_t{blockIdx.x} * block_size + threadIdx.x; at < range.count; at += stride) {
         body(range.first + at, args...);
@@ -27,7 +27,7 @@ __global__ void for_each_kernel(Range range, Body body, const Args... args) {
 
 /// Leaves one value for each block in `parts`.
 template <class T, class Combine, class Body, class... Args>
-__global__ void reduce_kernel(Range range, T* parts, T total, Combine combine, Body body, const Args... args) {
+__global__ void reduce_kernel(Range range, T* parts, T total, Combine combine, Body body, Args... args) {
     const std::size_t stride = std::size_t{gridDim.x} * block_size;
     for (std::size_t at = std::size_t{blockIdx.x} * block_size + threadIdx.x; at < range.count; at += stride) {
         const T value = body(range.first + at, args...);
@@ -49,7 +49,8 @@ struct Load {
 template <class Body, class... Args>
 void launch(cuda::Context& gpu, const ForEach<Body>& loop, Args... args) {
     const Range range = loop.indices.range;
-    for_each_kernel<<<blocks_for(range.count, 1U << 30), block_size, 0, gpu.stream()>>>(range, loop.body, args...);
+    gpu.launch(&for_each_kernel<Body, Args...>, {blocks_for(range.count, 1U << 30), block_size}, range, loop.body,
+               args...);
 }
 
 /// Two passes rather than atomics, so that any type works and the result repeats.
@@ -58,11 +59,11 @@ void launch(cuda::Context& gpu, const Reduce<T, Combine, Body>& loop, T* result,
     const Range range = loop.indices.range;
     const unsigned blocks = blocks_for(range.count, 2048);
     T* parts = blocks == 1 ? result : static_cast<T*>(gpu.workspace(blocks * sizeof(T)));
-    reduce_kernel<<<blocks, block_size, 0, gpu.stream()>>>(range, parts, loop.identity, loop.combine, loop.body,
-                                                           args...);
+    gpu.launch(&reduce_kernel<T, Combine, Body, Args...>, {blocks, block_size}, range, parts, loop.identity,
+               loop.combine, loop.body, args...);
     if (blocks == 1) return;
-    reduce_kernel<<<1, block_size, 0, gpu.stream()>>>(Range{0, blocks}, result, loop.identity, loop.combine, Load{},
-                                                      parts);
+    gpu.launch(&reduce_kernel<T, Combine, Load, T*>, {1, block_size}, Range{0, blocks}, result, loop.identity,
+               loop.combine, Load{}, parts);
 }
 
 template <class Loop>
@@ -72,8 +73,6 @@ struct OnGpu {
     template <class... Args>
     void operator()(cuda::Context& gpu, Args&&... args) const {
         launch(gpu, loop, portable(std::forward<Args>(args))...);
-        // The program may have a CUDA runtime of its own, linked statically, whose errors the backend does not see.
-        cuda::check(cudaGetLastError());
     }
 };
 
