@@ -7,10 +7,16 @@ list(TRANSFORM engine PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set(cpu core_model.cpp cpu_backend.cpp quota.cpp serial_blas.cpp topology.cpp)
 list(TRANSFORM cpu PREPEND ${PROJECT_SOURCE_DIR}/backends/cpu/)
 
+add_library(unit_parts OBJECT ${engine} ${cpu})
+target_include_directories(unit_parts PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/backends)
+target_link_libraries(unit_parts
+    PUBLIC yoke::yoke fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc yoke_blas ${CMAKE_DL_LIBS})
+# These tests run in far less time than optimizing them would take.
+target_compile_options(unit_parts PUBLIC -O0)
+# The linter sees these files through the library.
+set_target_properties(unit_parts PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 yoke_test(unit_test
     coherence_test.cpp cost_model_test.cpp cpu_backend_test.cpp geometry_test.cpp graph_test.cpp pool_test.cpp
-    sim_backend_test.cpp ${engine} ${cpu})
-target_include_directories(unit_test PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/backends)
-target_link_libraries(unit_test PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc yoke_blas ${CMAKE_DL_LIBS})
-# These tests run in far less time than optimizing them would take.
-target_compile_options(unit_test PRIVATE -O0)
+    sim_backend_test.cpp)
+target_link_libraries(unit_test PRIVATE unit_parts)
