@@ -10,11 +10,16 @@ constexpr std::size_t ordinary_streams = 6;
 /// How many long kernels of one chain may queue in a stream.
 constexpr std::uint64_t max_depth = 8;
 
-/// A kernel that has not been measured could be long, whatever its size suggests.
 bool is_brief(const Operation& kernel) {
-    constexpr double brief_seconds = 20e-6;
-    return !kernel.timing || kernel.failed ||
-           (kernel.timing->is_measured() && kernel.timing->seconds() < brief_seconds);
+    if (!kernel.timing || kernel.failed) return true;
+    // One that has not been measured could be long, whatever its size suggests.
+    if (!kernel.timing->is_measured()) return false;
+    // A timing is the kernel's share of the device, and one with large operands takes longer than that when alone.
+    // One with small operands measures a launch or two, with noise.
+    constexpr double one_launch = 10e-6;
+    constexpr std::size_t small_bytes = std::size_t{1} << 20;
+    const double seconds = kernel.timing->seconds();
+    return seconds < one_launch || (seconds < 2 * one_launch && task_bytes(*kernel.task) < small_bytes);
 }
 
 } // namespace

@@ -112,7 +112,7 @@ bool Lookahead::plan_is_due() const {
     constexpr double work_per_planning = 20;
     const double planning = planning_seconds_per_task * static_cast<double>(by_task_.size());
     return added_since_plan_ > 0 &&
-           (2 * added_since_plan_ >= by_task_.size() || seconds_since_plan_ >= work_per_planning * planning);
+           (4 * added_since_plan_ >= by_task_.size() || seconds_since_plan_ >= work_per_planning * planning);
 }
 
 PlanInput Lookahead::describe_window() {
