@@ -17,7 +17,9 @@ public:
         // A planned task takes a lock for a microsecond or two. It has to be large enough that the workers, or a
         // device, seldom wait for that.
         const std::size_t sharers = std::max<std::size_t>(crew_.cpus(), crew_.devices().empty() ? 2 : 16);
-        return {.device_lookahead = 0.02,
+        // What one of several devices has taken can no longer go to another.
+        const double lookahead = crew_.devices().size() > 1 ? 0.005 : 0.02;
+        return {.device_lookahead = lookahead,
                 .cpus_interchangeable = true,
                 .calls_finished = !crew_.devices().empty(),
                 .announce_flops = 1e6 * static_cast<double>(sharers),
