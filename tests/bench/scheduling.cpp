@@ -95,12 +95,15 @@ yoke::Config with_policy(const std::string& policy, std::optional<std::size_t> d
 
 using Columns = std::vector<std::pair<std::string, yoke::Config>>;
 
+/// The columns take turns, because the bus's rate drifts by more than they differ. One that is far behind drops out.
 void add_row(Suite& suite, const std::string& name, const std::shared_ptr<Trials>& trials, const Columns& columns) {
-    const auto leader = std::make_shared<double>(HUGE_VAL);
-    for (const auto& column : columns) {
-        suite.add({name, milliseconds}, {column.first}, [=] {
-            const double best = trials->best(column.second, *leader);
-            *leader = std::min(*leader, best);
+    const auto bests = std::make_shared<std::vector<double>>(columns.size(), HUGE_VAL);
+    for (std::size_t turn = 0; turn < suite.repetitions() * columns.size(); ++turn) {
+        const std::size_t index = turn % columns.size();
+        suite.add({name, milliseconds}, {columns[index].first}, [=, config = columns[index].second] {
+            const double leader = std::ranges::min(*bests);
+            double& best = (*bests)[index];
+            if (turn == index || best < 2 * leader) best = std::min(best, trials->best(config, leader));
             return best;
         });
     }
