@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
 #include <mutex>
 
 namespace yoke::cpu {
@@ -19,6 +20,15 @@ struct Override {
 };
 
 constexpr int pthread_build = 1; // as openblas_get_parallel reports it
+
+/// After loading, OpenBLAS's threads spin for a tenth of a second, on the workers' cores. This ends them as it does
+/// itself before a fork, and it starts them again on demand. That is safe only if no other thread can be using them.
+void stop_pool(int threads) {
+    auto* const stop = find<int()>("blas_thread_shutdown_");
+    std::error_code unreadable;
+    const std::filesystem::directory_iterator all{"/proc/self/task", unreadable};
+    if (stop != nullptr && std::distance(all, {}) == threads) stop();
+}
 
 std::mutex openblas_mutex;
 Override openblas;
@@ -39,6 +49,7 @@ SerialBlas::SerialBlas()
     if (const int threads = get_threads(); threads > 1) {
         openblas.saved = threads;
         set_threads(1);
+        stop_pool(threads);
     }
 }
 
