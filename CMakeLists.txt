@@ -15,6 +15,8 @@ include(cmake/Cuda.cmake)
 add_subdirectory(src)
 add_subdirectory(backends)
 add_subdirectory(src/linalg)
+add_subdirectory(src/mpi)
+add_subdirectory(src/starpu)
 include(cmake/Install.cmake)
 
 if(YOKE_BUILD_TESTS)

@@ -12,3 +12,6 @@ if(YOKE_CUDA)
         PUBLIC yoke::yoke CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse
         PRIVATE fmt::fmt)
 endif()
+
+add_subdirectory(opencl)
+add_subdirectory(upmem)

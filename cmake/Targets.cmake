@@ -29,6 +29,11 @@ function(yoke_warnings target)
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${YOKE_WERROR})
 endfunction()
 
+# For code whose own speed does not matter: optimizing it would take longer than running it.
+function(yoke_compile_quickly target)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
+endfunction()
+
 # Declares and installs the shared library that users link as yoke::<name>.
 function(yoke_library name)
     string(REGEX REPLACE "^yoke_yoke$" "yoke" target yoke_${name})
@@ -49,10 +54,12 @@ function(yoke_program name)
     yoke_warnings(${name})
 endfunction()
 
-# Declares a GoogleTest program. Each of its cases is one CTest test, labelled with the name of the calling folder.
+# Declares a GoogleTest program. Each of its cases is one CTest test, labelled with its folder under tests/.
 function(yoke_test name)
     yoke_program(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest GTest::gtest_main)
-    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME label)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    yoke_compile_quickly(${name})
+    file(RELATIVE_PATH label ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${label})
 endfunction()

@@ -4,7 +4,7 @@
 #include "support/options.hpp"
 #include "support/report.hpp"
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 
 namespace example {
 
@@ -29,7 +29,7 @@ bool factor_as(const char* name, const yoke::Config& config, const Options& opti
 
     Report report{.name = name,
                   .tile = tile,
-                  .flops = std::pow(static_cast<double>(n), 3) / 3,
+                  .work = std::pow(static_cast<double>(n), 3) / 3,
                   .startup_seconds = startup.seconds()};
     CholeskyProblem<T> problem{rt, n, tile};
     report.tolerance = problem.tolerance();

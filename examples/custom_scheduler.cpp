@@ -2,7 +2,7 @@
 
 #include "cholesky_run.hpp"
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 #include <yoke/scheduler.hpp>
 #include <yoke/yoke.hpp>
 

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <functional>
 #include <string>
-
-namespace CLI { // NOLINT(readability-identifier-naming)
-class App;
-}
+#include <type_traits>
+#include <variant>
+#include <vector>
 
 namespace example {
 
@@ -19,17 +19,40 @@ struct Options {
     bool json = false;
 };
 
+/// An option of one program. What `value` holds at first is the default, and a `bool` is a flag.
+struct Option {
+    std::string name;
+    std::variant<bool*, std::size_t*, double*, std::string*> value;
+    std::string help;
+    std::vector<std::string> choices{}; ///< If it is empty, any value will do.
+};
+
+inline const std::vector<std::string> real_types{"float", "double"};
+inline const std::vector<std::string> number_types{"float", "double", "complex-float", "complex-double"};
+
 struct Program {
     std::string description;
     Options defaults;
     /// Returns whether the result checks.
     std::function<bool(const Options&)> run;
-    /// Declares the program's own options, if it has any.
-    std::function<void(CLI::App&)> add_options;
+    std::vector<std::string> precisions = real_types; ///< What `--precision` may be.
+    std::vector<Option> options{};
 };
 
 /// Parses the command line and runs the program. Returns the exit status: 0 if the result checks, 1 if it does not or
 /// an error is thrown, and 2 for bad options.
 int run(const Program& program, int argc, const char* const* argv);
+
+/// @name Calling `body(T{})` with the element type that `--precision` names
+/// @{
+bool with_real_type(const Options& options, const auto& body) {
+    return options.precision == "float" ? body(float{}) : body(double{});
+}
+bool with_number_type(const Options& options, const auto& body) {
+    if (options.precision == "complex-float") return body(std::complex<float>{});
+    if (options.precision == "complex-double") return body(std::complex<double>{});
+    return with_real_type(options, body);
+}
+/// @}
 
 } // namespace example

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace example {
@@ -29,16 +30,33 @@ struct Run {
 };
 
 /// Times from the first task that `submit` submits until the results are in borrowed host memory.
+/// A long run shows its progress.
 Run timed(yoke::Runtime& rt, const std::function<void()>& submit);
+
+/// What a run's speed is given in.
+struct Rate {
+    const char* key;  ///< In JSON.
+    const char* unit; ///< In text: billions of `Report::work` per second.
+};
+inline constexpr Rate gflops{"gflops", "GFLOP/s"};
+inline constexpr Rate gigabytes{"gigabytes_per_second", "GB/s"};
+
+/// A figure or fact that only one example reports.
+struct Detail {
+    std::string key;
+    std::variant<std::uint64_t, double, bool, std::string> value;
+};
 
 struct Report {
     std::string name;
     std::size_t tile = 0;
-    double flops = 0; ///< Of one run.
+    double work = 0; ///< The operations or bytes of one run.
+    Rate rate = gflops;
     double startup_seconds = 0;
     std::vector<Run> runs;
     double residual = 0;
     double tolerance = 0;
+    std::vector<Detail> details;
 
     /// False for a residual that is NaN.
     [[nodiscard]] bool ok() const { return residual <= tolerance; }

@@ -19,15 +19,19 @@ using SchedulerFactory = std::function<std::unique_ptr<Scheduler>(Machine&)>;
 
 /// How a `Runtime` is set up. An empty optional leaves the choice to Yoke.
 struct Config {
-    std::optional<std::size_t> cpus;          ///< `YOKE_NUM_CPUS`: the number of CPU workers.
-    std::optional<std::size_t> cuda_devices;  ///< `YOKE_NUM_CUDA`: use at most this many GPUs.
+    std::optional<std::size_t> cpus;         ///< `YOKE_NUM_CPUS`: the number of CPU workers.
+    std::optional<std::size_t> cuda_devices; ///< `YOKE_NUM_CUDA`: use at most this many GPUs.
+    /// `YOKE_NUM_OPENCL`: use at most this many OpenCL devices, even CPUs and the GPUs that CUDA drives.
+    std::optional<std::size_t> opencl_devices;
+    std::optional<std::size_t> dpus;          ///< `YOKE_NUM_DPUS`: the number of UPMEM DPUs to allocate.
+    std::string dpu_profile;                  ///< `YOKE_DPU_PROFILE`: "emulator", or a profile for the SDK.
     std::size_t sim_devices = 0;              ///< `YOKE_NUM_SIM`: the number of simulated devices.
     std::optional<std::size_t> device_memory; ///< `YOKE_DEVICE_MEMORY`: bytes to use on each device.
     std::optional<std::size_t> host_memory;   ///< `YOKE_HOST_MEMORY`: bytes of owned data kept in RAM.
     std::string spill_directory = "/var/tmp"; ///< `YOKE_SPILL_DIR`: where the rest of it goes.
     std::size_t window = 16384;               ///< `YOKE_WINDOW`: pending tasks at which `submit` helps.
     std::string scheduler = "auto";           ///< `YOKE_SCHED`: a policy, by name or as a shared library.
-    /// `YOKE_CACHE_DIR`: where cost models are kept; by default, in the XDG cache. If it is empty, none are.
+    /// `YOKE_CACHE_DIR`: where cost models and compiled programs are kept; by default, in the XDG cache.
     std::optional<std::string> cache_directory;
 
     SchedulerFactory make_scheduler;                ///< A policy of your own; overrides `scheduler`.
@@ -35,6 +39,8 @@ struct Config {
 
     /// The defaults, changed by the `YOKE_*` variables. Throws `ConfigError` naming a bad one.
     YOKE_API static Config from_environment();
+    /// `cache_directory`, or its default. If it is empty, nothing is to be cached.
+    [[nodiscard]] YOKE_API std::string cache_path() const;
 };
 
 } // namespace yoke

@@ -64,6 +64,9 @@ Config Config::from_environment() {
     Config config;
     config.cpus = read_count("YOKE_NUM_CPUS");
     config.cuda_devices = read_count("YOKE_NUM_CUDA");
+    config.opencl_devices = read_count("YOKE_NUM_OPENCL");
+    config.dpus = read_count("YOKE_NUM_DPUS");
+    config.dpu_profile = read_text("YOKE_DPU_PROFILE").value_or(config.dpu_profile);
     config.sim_devices = read_count("YOKE_NUM_SIM").value_or(config.sim_devices);
     config.device_memory = read_bytes("YOKE_DEVICE_MEMORY");
     config.host_memory = read_bytes("YOKE_HOST_MEMORY");
@@ -72,6 +75,13 @@ Config Config::from_environment() {
     config.scheduler = read_text("YOKE_SCHED").value_or(config.scheduler);
     if (const char* directory = std::getenv("YOKE_CACHE_DIR")) config.cache_directory = directory;
     return detail::validated(config);
+}
+
+std::string Config::cache_path() const {
+    if (cache_directory) return *cache_directory;
+    if (const auto xdg = read_text("XDG_CACHE_HOME"); xdg && xdg->starts_with('/')) return *xdg + "/yoke";
+    const auto home = read_text("HOME");
+    return home ? *home + "/.cache/yoke" : "";
 }
 
 const Config& detail::validated(const Config& config) {

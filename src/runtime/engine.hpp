@@ -61,7 +61,7 @@ public:
     std::vector<TaskCount> tasks_run; ///< By worker.
 
     std::unique_ptr<Coherence> coherence; ///< Null if there is no device.
-    CostModel costs{hardware.workers, config.cache_directory};
+    CostModel costs{hardware.workers, config.cache_path()};
     MachineView machine{*this};
     std::optional<PolicyHost> policy; ///< Empty once stopped.
     CpuWorkers cpus{*this};

@@ -14,13 +14,6 @@ namespace {
 
 constexpr int format_version = 1;
 
-std::filesystem::path default_directory() {
-    const char* xdg = std::getenv("XDG_CACHE_HOME");
-    if (xdg && *xdg == '/') return std::filesystem::path{xdg} / "yoke";
-    const char* home = std::getenv("HOME");
-    return home && *home != '\0' ? std::filesystem::path{home} / ".cache" / "yoke" : std::filesystem::path{};
-}
-
 bool is_sound(const SavedCost& cost) {
     constexpr std::size_t max_implementations = 32;
     constexpr double longest = 1e9;
@@ -31,8 +24,7 @@ bool is_sound(const SavedCost& cost) {
 
 } // namespace
 
-CostCache::CostCache(const std::optional<std::string>& directory)
-    : directory_{directory ? std::filesystem::path{*directory} : default_directory()} {}
+CostCache::CostCache(const std::string& directory) : directory_{directory} {}
 
 std::filesystem::path CostCache::file_for(const std::string& hardware) const {
     constexpr std::size_t longest_name = 200;

@@ -21,8 +21,8 @@ struct SavedCost {
 /// Never throws, and warns once at most.
 class CostCache {
 public:
-    /// With no directory it uses the XDG cache; with an empty one it does nothing.
-    explicit CostCache(const std::optional<std::string>& directory);
+    /// With an empty directory it does nothing.
+    explicit CostCache(const std::string& directory);
 
     [[nodiscard]] std::vector<SavedCost> load(const std::string& hardware);
     /// Replaces the file in one step, unless a later version of Yoke wrote it.

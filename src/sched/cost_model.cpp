@@ -40,7 +40,7 @@ Footprint::Footprint(const std::string* name, const void* site, std::size_t impl
     : name{name}, site{name ? nullptr : site}, implementations{implementations}, flops{coarsen(flops)},
       bytes{coarsen(bytes)} {}
 
-CostModel::CostModel(std::span<const WorkerInfo> workers, const std::optional<std::string>& cache_directory)
+CostModel::CostModel(std::span<const WorkerInfo> workers, const std::string& cache_directory)
     : cache_{cache_directory} {
     for (const WorkerInfo& worker : workers) {
         const std::string hardware = fmt::format("{} {}", worker.kind.name(), worker.model);

@@ -44,7 +44,7 @@ struct CostRecord {
 /// it learns. It reads the saved models when it is first asked.
 class CostModel {
 public:
-    CostModel(std::span<const WorkerInfo> workers, const std::optional<std::string>& cache_directory);
+    CostModel(std::span<const WorkerInfo> workers, const std::string& cache_directory);
 
     /// The record lives as long as the model.
     CostRecord& find(const Footprint& footprint);

@@ -5,6 +5,7 @@ find_package(OpenMP QUIET COMPONENTS CXX)
 find_package(Taskflow QUIET CONFIG)
 
 add_library(bench_suite STATIC suite.cpp)
+target_include_directories(bench_suite PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_suite PUBLIC yoke::yoke fmt::fmt PRIVATE CLI11::CLI11)
 yoke_warnings(bench_suite)
 
@@ -81,3 +82,7 @@ if(YOKE_CUDA)
         target_link_libraries(bench_gpu_cholesky PRIVATE PkgConfig::starpu)
     endif()
 endif()
+
+foreach(part opencl dense sparse signals mpi starpu)
+    add_subdirectory(${part})
+endforeach()

@@ -2,7 +2,7 @@
 
 #include "suite.hpp"
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 #include <yoke/yoke.hpp>
 
 #include <cblas.h>

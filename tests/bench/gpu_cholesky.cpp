@@ -4,7 +4,7 @@
 #include "peers.hpp"
 
 #include <yoke/cuda.hpp>
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 
 #include <cuda_runtime.h>
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 
 #include "scheduling.hpp"
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 #if BENCH_HAS_CUDA
 #include "kernels.hpp"
 

@@ -3,7 +3,7 @@
 #include "cholesky_problem.hpp"
 #include "scheduling.hpp"
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 #include <yoke/simulation.hpp>
 
 namespace bench {

@@ -2,7 +2,7 @@
 
 #include "support/helpers.hpp"
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 #include <yoke/scheduler.hpp>
 #include <yoke/simulation.hpp>
 

@@ -1,6 +1,5 @@
 yoke_test(stress_test
     load_test.cpp property_test.cpp program.cpp program_data.cpp program_host.cpp program_tasks.cpp step.cpp)
-target_include_directories(stress_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 
 if(YOKE_CUDA)
     target_sources(stress_test PRIVATE arithmetic.cu)

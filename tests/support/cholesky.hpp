@@ -4,7 +4,7 @@
 
 #include "support/helpers.hpp"
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 
 #include <cmath>
 #include <numbers>

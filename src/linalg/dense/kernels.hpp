@@ -9,7 +9,7 @@
 //     potrf(a, first_column)   A = L, where A = L Lᵀ; fails the task with `NotPositiveDefinite`
 //     trsm_leaf                the widest triangle that `trsm` is given (recursive.hpp)
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 
 #include <cmath>
 #include <concepts>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 
 #include <cuda_runtime_api.h>
 

@@ -1,4 +1,4 @@
-#include <yoke/linalg.hpp>
+#include <yoke/linalg/dense.hpp>
 
 #include "recursive.hpp"
 #include "tile_codelet.hpp"
