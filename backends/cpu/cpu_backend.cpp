@@ -78,11 +78,11 @@ std::size_t worker_count(const Config& config, std::size_t cores, std::size_t de
 
 class CpuBackend final : public Backend {
 public:
-    std::vector<std::unique_ptr<Processor>> open(const Config& config, std::size_t devices) override {
+    std::vector<std::unique_ptr<Processor>> open(const Config& config, std::span<const WorkerInfo> devices) override {
         const auto host = std::make_shared<const Host>();
         const std::size_t cores = available_cores(*host);
-        const std::size_t count = worker_count(config, cores, devices);
-        const bool all_taken = count + devices >= cores;
+        const std::size_t count = worker_count(config, cores, devices.size());
+        const bool all_taken = count + devices.size() >= cores;
 
         std::vector<std::unique_ptr<Processor>> processors;
         for (const std::size_t domain : spread(host->domains, count)) {

@@ -43,7 +43,8 @@ std::vector<std::unique_ptr<CudaDevice>> start_devices(int visible, std::size_t 
 
 class CudaBackend final : public Backend {
 public:
-    std::vector<std::unique_ptr<Processor>> open(const Config& config, std::size_t /*devices*/) override {
+    std::vector<std::unique_ptr<Processor>> open(const Config& config,
+                                                 std::span<const WorkerInfo> /*devices*/) override {
         const std::size_t limit = config.cuda_devices.value_or(std::numeric_limits<std::size_t>::max());
         int visible = 0;
         if (limit == 0 || !succeeded(cudaGetDeviceCount(&visible))) return {};

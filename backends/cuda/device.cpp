@@ -35,7 +35,9 @@ CudaDevice::CudaDevice(Gpu gpu, std::shared_ptr<std::pmr::memory_resource> pinne
              .name = fmt::format("cuda {}", gpu.ordinal),
              .model = properties.name,
              .memory = usable(free_bytes),
-             .rates = nominal_rates(gpu.ordinal)};
+             .rates = nominal_rates(gpu.ordinal),
+             .bus_address = fmt::format("{:04x}:{:02x}:{:02x}", properties.pciDomainID, properties.pciBusID,
+                                        properties.pciDeviceID)};
 }
 
 void CudaDevice::connect(const CudaDevice& source) {

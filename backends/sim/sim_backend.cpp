@@ -64,7 +64,8 @@ class SimBackend final : public Backend {
 public:
     explicit SimBackend(Options options) : options_{std::move(options)} {}
 
-    std::vector<std::unique_ptr<Processor>> open(const Config& /*config*/, std::size_t devices) override {
+    std::vector<std::unique_ptr<Processor>> open(const Config& /*config*/,
+                                                 std::span<const WorkerInfo> devices) override {
         if (options_.devices > max_devices) {
             throw ConfigError{
                 fmt::format("YOKE_NUM_SIM is {}, but at most {} are supported", options_.devices, max_devices)};
@@ -72,7 +73,7 @@ public:
         const auto hardware = std::make_shared<Hardware>(options_);
         std::vector<std::unique_ptr<Processor>> processors;
         for (std::size_t index = 0; index < options_.devices; ++index) {
-            processors.push_back(std::make_unique<SimDevice>(hardware, index, devices + index));
+            processors.push_back(std::make_unique<SimDevice>(hardware, index, devices.size() + index));
         }
         return processors;
     }

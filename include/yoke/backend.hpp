@@ -12,6 +12,7 @@
 #include <functional>
 #include <memory>
 #include <memory_resource>
+#include <span>
 #include <vector>
 
 namespace yoke {
@@ -120,7 +121,9 @@ class YOKE_API Backend : public Interface {
 public:
     /// Returns none where the hardware or its driver is absent. The CPU backend is opened last, and leaves a core
     /// for each of the `devices` opened before it.
-    virtual std::vector<std::unique_ptr<Processor>> open(const Config& config, std::size_t devices) = 0;
+    virtual std::vector<std::unique_ptr<Processor>> open(const Config& config, std::span<const WorkerInfo> devices) = 0;
+    /// Whether it can drive the hardware of other backends. It is then opened after them, to see what they took.
+    [[nodiscard]] virtual bool is_generic() const { return false; }
 };
 
 /// A thread-safe pool of blocks aligned to at most 256 bytes, which asks `source` only for large slabs.

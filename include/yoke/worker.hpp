@@ -54,6 +54,9 @@ struct WorkerInfo {
     std::size_t memory = 0; ///< Bytes that Yoke may use on a device; 0 for a CPU worker.
     unsigned numa_node = 0;
     Rates rates;
+    std::size_t largest_allocation = SIZE_MAX; ///< The most bytes that one handle may take on a device.
+    bool has_doubles = true;                   ///< Whether it computes in double precision.
+    std::string bus_address;                   ///< Such as "0000:3b:00", for a device on the PCI bus.
 
     [[nodiscard]] bool is_device() const { return node != host_node; }
 };

@@ -13,7 +13,8 @@ constexpr std::size_t first_slab = std::size_t{256} << 20;
 
 DeviceMemory::DeviceMemory(Device& device, std::size_t capacity)
     : pool_{{[&device](std::size_t bytes) { return device.allocate(bytes); },
-             [&device](std::byte* address, std::size_t /*bytes*/) { device.deallocate(address); }},
+             [&device](std::byte* address, std::size_t /*bytes*/) { device.deallocate(address); },
+             device.describe().largest_allocation},
             capacity,
             first_slab} {}
 

@@ -43,18 +43,19 @@ void SlabPool::deallocate(std::byte* address, std::size_t bytes) {
 
 bool SlabPool::regroup(std::size_t bytes) {
     release_unused_slabs();
-    return grow(bytes);
+    return grow(std::min(bytes, source_.largest / alignment * alignment));
 }
 
 bool SlabPool::grow(std::size_t bytes) {
-    if (bytes > capacity_ - used_) return false;
+    if (bytes > std::min(capacity_ - used_, source_.largest)) return false;
     if (bytes > capacity_ - reserved_) release_unused_slabs();
     if (bytes > capacity_ - reserved_) return false;
 
     constexpr std::size_t max_growth = 8;
     const std::size_t usual = std::clamp(reserved_, first_slab_, max_growth * first_slab_);
     // A whole number of such blocks, so that equal tiles leave nothing over.
-    std::size_t size = std::min((usual + bytes - 1) / bytes * bytes, capacity_ - reserved_);
+    std::size_t size =
+        std::min(std::min((usual + bytes - 1) / bytes, source_.largest / bytes) * bytes, capacity_ - reserved_);
     std::byte* slab = source_.allocate(size);
     if (!slab) {
         release_unused_slabs();

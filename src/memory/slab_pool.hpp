@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <set>
@@ -16,6 +17,7 @@ public:
     struct Source {
         std::function<std::byte*(std::size_t bytes)> allocate; ///< Returns null if there is no room.
         std::function<void(std::byte* address, std::size_t bytes)> deallocate;
+        std::size_t largest = SIZE_MAX; ///< The size of the largest slab that it can give.
     };
 
     /// Slabs start at `first_slab` bytes and grow with the pool, whose total stays within `capacity`.
@@ -27,7 +29,7 @@ public:
     /// `bytes` is a multiple of the alignment. Returns null if there is no room.
     std::byte* allocate(std::size_t bytes);
     void deallocate(std::byte* address, std::size_t bytes);
-    /// Exchanges the slabs of an unused pool for one that holds at least `bytes`. Returns whether it could.
+    /// Exchanges the slabs of an unused pool for one of `bytes`, or of the largest size. Returns whether it could.
     bool regroup(std::size_t bytes);
     void release_unused_slabs();
 

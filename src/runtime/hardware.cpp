@@ -27,6 +27,7 @@ std::vector<std::shared_ptr<Backend>> backends_for(const Config& config) {
     std::vector<std::shared_ptr<Backend>> backends = registry().backends;
     backends.insert(backends.end(), config.backends.begin(), config.backends.end());
     if (config.sim_devices > 0) backends.push_back(sim::make_backend({.devices = config.sim_devices}));
+    std::ranges::stable_sort(backends, {}, [](const auto& backend) { return backend && backend->is_generic(); });
     backends.push_back(cpu::make_backend());
     return backends;
 }
@@ -48,19 +49,19 @@ namespace detail {
 Hardware::Hardware(const Config& config)
     : virtual_time{config.backends.empty() ? nullptr : dynamic_cast<VirtualTime*>(config.backends.front().get())},
       backends{virtual_time ? config.backends : backends_for(config)} {
-    std::size_t devices = 0;
+    std::vector<WorkerInfo> devices;
     for (const auto& backend : backends) {
         if (!backend) throw ConfigError{"Config::backends holds a null backend"};
         for (auto& processor : backend->open(config, devices)) {
-            if (is_device(processor)) ++devices;
+            if (is_device(processor)) devices.push_back(processor->describe());
             processors.push_back(std::move(processor));
         }
     }
-    if (devices >= max_nodes) {
-        throw ConfigError{fmt::format("{} devices are more than the limit of {}", devices, max_nodes - 1)};
+    if (devices.size() >= max_nodes) {
+        throw ConfigError{fmt::format("{} devices are more than the limit of {}", devices.size(), max_nodes - 1)};
     }
     std::ranges::stable_sort(processors, {}, is_device);
-    cpus = static_cast<WorkerId>(processors.size() - devices);
+    cpus = static_cast<WorkerId>(processors.size() - devices.size());
 
     std::set<std::string> names;
     for (const auto& processor : processors) {

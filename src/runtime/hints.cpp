@@ -74,7 +74,7 @@ void invalidate(Thread& thread, DataState& data) {
 
 void prefetch(Thread& thread, DataState& data, WorkerId worker) {
     const WorkerInfo& target = thread.engine.worker(worker);
-    if (target.is_device() && data.footprint > target.memory) return;
+    if (target.is_device() && data.footprint > std::min(target.memory, target.largest_allocation)) return;
     submit_hint(thread, data, [&]() -> Task& {
         return target.is_device() ? create_fetch(thread, data, worker) : create_download(thread, data, false);
     });

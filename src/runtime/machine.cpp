@@ -20,7 +20,8 @@ std::uint32_t implementations(const Task& task, const WorkerInfo& worker) {
     if (task.has(Trait::copies)) return 1;
     std::uint32_t mask = 0;
     for (std::size_t index = 0; index < task.type->entries.size(); ++index) {
-        if (task.type->entries[index].kind == worker.runs) mask |= 1U << index;
+        const Entry& entry = task.type->entries[index];
+        if (entry.kind == worker.runs && (!entry.suits || entry.suits(worker))) mask |= 1U << index;
     }
     return mask;
 }
@@ -42,6 +43,12 @@ std::size_t distinct_bytes_on(Task& task, const WorkerInfo& worker) {
     for (const Operand operand : task.operands()) {
         if (gets_own_copy(operand) || seen.insert(operand.data()).second) bytes += bytes_on(operand, worker);
     }
+    return bytes;
+}
+
+std::size_t largest_on(Task& task, const WorkerInfo& worker) {
+    std::size_t bytes = 0;
+    for (const Operand operand : task.operands()) bytes = std::max(bytes, bytes_on(operand, worker));
     return bytes;
 }
 
@@ -80,7 +87,8 @@ std::size_t MachineView::capacity(const WorkerInfo& worker) const {
 bool MachineView::fits(Task& task, const WorkerInfo& worker) const {
     const std::size_t room = capacity(worker);
     if (room == SIZE_MAX) return true;
-    return task_bytes(task) <= room || distinct_bytes_on(task, worker) <= room;
+    return task_bytes(task) <= std::min(room, worker.largest_allocation) ||
+           (distinct_bytes_on(task, worker) <= room && largest_on(task, worker) <= worker.largest_allocation);
 }
 
 bool MachineView::can_run(yoke::Task task, WorkerId worker) const {
@@ -98,13 +106,19 @@ void MachineView::check_runnable(Task& task) const {
         if (fits(task, *worker)) return;
         if (!roomiest || capacity(*worker) >= capacity(*roomiest)) roomiest = worker;
     }
+    if (roomiest && distinct_bytes_on(task, *roomiest) <= capacity(*roomiest)) {
+        throw CapacityError{fmt::format("'{}' has an operand of {} bytes, but {} allocates at most {} in one piece",
+                                        task.codelet_name(), largest_on(task, *roomiest), roomiest->name,
+                                        roomiest->largest_allocation)};
+    }
     if (roomiest) {
         throw CapacityError{fmt::format("'{}' needs {} bytes, but the roomiest worker that can run it, {}, has {}",
                                         task.codelet_name(), distinct_bytes_on(task, *roomiest), roomiest->name,
                                         capacity(*roomiest))};
     }
-    std::set<std::string_view> kinds;
-    for (const Entry& entry : task.type->entries) kinds.insert(entry.kind.name());
+    std::set<std::string> kinds;
+    for (const Entry& entry : task.type->entries)
+        kinds.insert(fmt::format("{}{}", entry.kind.name(), entry.suits ? " (where the device suits it)" : ""));
     const RareOptions* rare = task.rare.get();
     const bool restricted = rare && (rare->worker || rare->kind || !rare->allowed.empty());
     throw NoWorkerError{fmt::format("no worker can run '{}': it is implemented for {}{}, and the workers are {}",

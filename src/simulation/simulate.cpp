@@ -31,7 +31,8 @@ class Simulator final : public detail::VirtualTime {
 public:
     explicit Simulator(Description machine) : machine_{std::move(machine)}, cpus_(machine_.cpus.count) {}
 
-    std::vector<std::unique_ptr<Processor>> open(const Config& /*config*/, std::size_t /*devices*/) override {
+    std::vector<std::unique_ptr<Processor>> open(const Config& /*config*/,
+                                                 std::span<const WorkerInfo> /*devices*/) override {
         std::vector<std::unique_ptr<Processor>> processors;
         std::generate_n(std::back_inserter(processors), cpus_.size(),
                         [this] { return std::make_unique<VirtualCpu>(machine_.cpus); });

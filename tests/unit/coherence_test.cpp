@@ -72,7 +72,7 @@ class FakeDevice final : public Device {
 public:
     explicit FakeDevice(bool takes_peer_copies) : takes_peer_copies_{takes_peer_copies} {}
 
-    [[nodiscard]] WorkerInfo describe() const override { throw std::logic_error{"not needed"}; }
+    [[nodiscard]] WorkerInfo describe() const override { return {}; }
     void attach_thread() override {}
     std::unique_ptr<Queue> make_queue(QueueUse /*use*/) override { return nullptr; }
     std::unique_ptr<Event> make_event(bool /*timed*/) override { return nullptr; }

@@ -20,7 +20,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 auto open(std::optional<std::size_t> cpus, std::size_t devices = 0) {
-    return make_backend()->open({.cpus = cpus}, devices);
+    return make_backend()->open({.cpus = cpus}, std::vector<WorkerInfo>(devices));
 }
 
 TEST(CpuBackend, OpensTheConfiguredWorkers) {

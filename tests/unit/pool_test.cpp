@@ -63,6 +63,15 @@ TEST_F(Slabs, ASourceThatIsShortIsAskedForJustTheBlock) {
     EXPECT_EQ(pool.used(), 2 * unit);
 }
 
+TEST_F(Slabs, NoneIsLargerThanTheSourceAllows) {
+    SlabPool::Source limited = source();
+    limited.largest = 5 * unit;
+    SlabPool pool{limited, 64 * unit, 16 * unit};
+    EXPECT_EQ(pool.allocate(6 * unit), nullptr);
+    std::byte* block = pool.allocate(2 * unit);
+    EXPECT_TRUE(live == (decltype(live){{block, 4 * unit}}));
+}
+
 TEST_F(Slabs, RandomBlocksAreDisjointAndEachWithinOneSlab) {
     SlabPool pool{source(), 100 * unit, 8 * unit};
     std::minstd_rand random;

@@ -27,7 +27,7 @@ private:
 };
 
 struct Rig {
-    explicit Rig(Options options = {}) : devices{make_backend(std::move(options))->open({}, 0)} {}
+    explicit Rig(Options options = {}) : devices{make_backend(std::move(options))->open({}, {})} {}
 
     Device& device(std::size_t index = 0) { return dynamic_cast<Device&>(*devices[index]); }
 

@@ -169,14 +169,25 @@ struct Closure {
     static void destroy(void* erased) { static_cast<Closure*>(erased)->~Closure(); }
 };
 
+template <class Target, class Body>
+constexpr auto device_filter(const Implementation<Target, Body>* /*implementation*/) -> decltype(Entry::suits) {
+    if constexpr (requires(const WorkerInfo& worker) { Body::suits(worker); }) {
+        static_assert(Target::space == Space::device, "only devices differ in what suits them");
+        return &Body::suits;
+    }
+    return nullptr;
+}
+
 template <class C, class Indices = std::make_index_sequence<std::tuple_size_v<decltype(C::implementations)>>>
 struct TypeOf;
 
 template <class C, std::size_t... I>
 struct TypeOf<C, std::index_sequence<I...>> {
     static_assert(sizeof...(I) >= 1 && sizeof...(I) <= 32, "a codelet has 1 to 32 implementations");
+    template <std::size_t N>
+    using At = std::tuple_element_t<N, decltype(C::implementations)>;
     static constexpr std::array<Entry, sizeof...(I)> entries{
-        Entry{std::tuple_element_t<I, decltype(C::implementations)>::TargetType::kind, &C::template run<I>}...};
+        Entry{At<I>::TargetType::kind, &C::template run<I>, device_filter(static_cast<At<I>*>(nullptr))}...};
     static constexpr TaskType value{entries,
                                     sizeof(C),
                                     alignof(C),

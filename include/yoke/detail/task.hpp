@@ -21,6 +21,7 @@ struct Failure;
 struct Entry {
     Kind kind;
     void (*run)(void* closure, const Binding* bindings, void* context);
+    bool (*suits)(const WorkerInfo& worker) = nullptr; ///< Null if it suits every device of its kind.
 };
 
 /// What all tasks from one call site share.
