@@ -26,6 +26,9 @@ endif()
 function(yoke_warnings target)
     target_compile_options(${target} PRIVATE
         "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wno-missing-field-initializers>")
+    if(CMAKE_UNITY_BUILD) # GCC takes the sources that a unity file includes for headers
+        target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+    endif()
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${YOKE_WERROR})
 endfunction()
 

@@ -8,6 +8,7 @@ add_library(bench_suite STATIC suite.cpp)
 target_include_directories(bench_suite PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_suite PUBLIC yoke::yoke fmt::fmt PRIVATE CLI11::CLI11)
 yoke_warnings(bench_suite)
+set_source_files_properties(suite.cpp PROPERTIES COMPILE_OPTIONS -O0) # it times nothing, and CLI11 is slow to optimize
 
 function(bench_peer name target)
     string(TOUPPER ${name} macro)

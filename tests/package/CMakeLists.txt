@@ -15,6 +15,8 @@ set_tests_properties(Package.cmake Package.pkg_config PROPERTIES FIXTURES_REQUIR
 add_library(package_sources OBJECT misuse.cpp consumer/first_program.cpp consumer/all_targets.cpp)
 target_link_libraries(package_sources PRIVATE yoke::yoke)
 yoke_warnings(package_sources)
+yoke_compile_quickly(package_sources)
+set_target_properties(package_sources PROPERTIES UNITY_BUILD OFF)
 
 # Passes if misuse.cpp, with `mistake` defined, draws an error that matches `reason` from GCC or Clang.
 function(must_not_compile mistake reason)
