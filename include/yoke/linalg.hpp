@@ -4,3 +4,4 @@
 /// The numerical library. Each call submits its work and returns, so it composes with your own tasks.
 
 #include <yoke/linalg/dense.hpp>
+#include <yoke/linalg/matrix_market.hpp>

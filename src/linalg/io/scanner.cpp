@@ -1,0 +1,168 @@
+#include "scanner.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace yoke::linalg::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t longest_line = std::size_t{1} << 20;
+constexpr std::size_t bytes_per_read = std::size_t{1} << 16; // stays in the cache until it is parsed
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+struct Signature {
+    std::size_t offset;
+    std::string_view bytes;
+    std::string_view problem;
+};
+
+constexpr std::string_view wide_text = "the text is in UTF-16 or UTF-32; save it as UTF-8 or ASCII";
+constexpr std::array signatures{
+    Signature{0, "\x1F\x8B", "the file is compressed with gzip; unpack it first"},
+    Signature{0, "BZh", "the file is compressed with bzip2; unpack it first"},
+    Signature{0, "\xFD\x37zXZ", "the file is compressed with xz; unpack it first"},
+    Signature{0, "\x28\xB5\x2F\xFD", "the file is compressed with zstd; unpack it first"},
+    Signature{0, "PK\x03\x04", "the file is a zip archive; unpack it first"},
+    Signature{257, "ustar\0"sv, "the file is a tar archive; unpack it first"},
+    Signature{257, "ustar  \0"sv, "the file is a tar archive; unpack it first"},
+    Signature{0, "\xFF\xFE", wide_text},
+    Signature{0, "\xFE\xFF", wide_text},
+    Signature{0, "\0\0\xFE\xFF"sv, wide_text},
+    Signature{0, "%\0"sv, wide_text},
+    Signature{0, "\0%"sv, wide_text},
+};
+constexpr std::size_t signature_bytes = 512;
+
+/// Fortran marks an exponent with D or Q as well as E, and with no letter if it has three digits.
+void respell_exponent(std::string& number) {
+    const auto letter = std::ranges::find_if(number, [](char c) { return (c | ' ') == 'd' || (c | ' ') == 'q'; });
+    if (letter != number.end()) {
+        *letter = 'e';
+    } else if (number.size() > 5 && number.find('.') < number.size() - 4) {
+        const std::size_t sign = number.size() - 4;
+        if ((number[sign] == '+' || number[sign] == '-') && (number[sign - 1] | ' ') != 'e')
+            number.insert(sign, 1, 'e');
+    }
+}
+
+} // namespace
+
+std::string excerpt(std::string_view text) {
+    constexpr std::size_t longest = 40;
+    std::string shown;
+    for (const char letter : text.substr(0, longest)) {
+        const bool printable = letter >= ' ' && letter <= '~';
+        shown += printable ? std::string{letter} : fmt::format("\\x{:02X}", static_cast<unsigned char>(letter));
+    }
+    return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+}
+
+Scanner::Scanner(const std::filesystem::path& path)
+    : path_{path}, file_{checked(path, "open", [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); })},
+      buffer_(longest_line + bytes_per_read + 1), at_{buffer_.data()}, lines_end_{at_}, data_end_{buffer_.data()} {
+    struct stat status {};
+    checked(path_, "read", [&] { return ::fstat(file_.get(), &status); });
+    if (S_ISREG(status.st_mode)) file_size_ = status.st_size;
+
+    while (!exhausted_ && data_end_ < at_ + signature_bytes) read_more();
+    const std::string_view start{at_, data_end_};
+    for (const auto& [offset, bytes, problem] : signatures) {
+        if (start.substr(std::min(offset, start.size())).starts_with(bytes)) fail_at(1, problem);
+    }
+    if (start.starts_with(byte_order_mark)) lines_end_ = at_ += byte_order_mark.size();
+}
+
+void Scanner::read_more() {
+    const auto count = checked(path_, "read", [&] { return ::read(file_.get(), data_end_, bytes_per_read); });
+    data_end_ += count;
+    exhausted_ = count == 0;
+}
+
+bool Scanner::refill() {
+    const auto kept = static_cast<std::size_t>(data_end_ - at_);
+    std::memmove(buffer_.data(), at_, kept);
+    lines_end_ = at_ = buffer_.data();
+    data_end_ = buffer_.data() + kept;
+
+    while (!exhausted_) {
+        std::string_view text{at_, data_end_};
+        if (text.ends_with('\r')) text.remove_suffix(1); // its LF may be yet to come
+        if (const std::size_t last = text.find_last_of("\r\n"); last != std::string_view::npos) {
+            lines_end_ = at_ + last + 1;
+            return true;
+        }
+        if (data_end_ > at_ + longest_line) fail_at(line_ + 1, "the line is longer than 1 MiB");
+        read_more();
+    }
+    if (data_end_ == at_) return false;
+    if (data_end_[-1] != '\n') *data_end_++ = '\n';
+    lines_end_ = data_end_;
+    return true;
+}
+
+void Scanner::skip_to_line_break() {
+    if (const std::string_view extra = word(); !extra.empty()) {
+        fail(fmt::format("{} is more than this line should hold", excerpt(extra)));
+    }
+    while (!is_line_break(*at_)) ++at_;
+}
+
+std::string_view Scanner::word() {
+    skip_spaces();
+    const char* const first = at_;
+    while (!ends_word(*at_)) ++at_;
+    return {first, at_};
+}
+
+std::string_view Scanner::required_word(std::string_view what) {
+    const std::string_view text = word();
+    if (text.empty()) fail(fmt::format("the line is cut short: the {} is missing", what));
+    return text;
+}
+
+std::uint64_t Scanner::unusual_whole_number(std::string_view what) {
+    const std::string_view text = required_word(what);
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data() + (text.front() == '+' ? 1 : 0), at_, value);
+    if (end == at_ && error == std::errc{}) return value;
+    const bool out_of_range = error == std::errc::result_out_of_range || text.front() == '-';
+    fail(fmt::format("the {} {} is {}", what, excerpt(text), out_of_range ? "out of range" : "not a whole number"));
+}
+
+template <Real T>
+T Scanner::unusual_real() {
+    const std::string_view text = required_word("value");
+    respelled_ = text;
+    respell_exponent(respelled_);
+    // Old Fortran libraries write a space for an exponent's plus sign.
+    if ((respelled_.back() | ' ') == 'e' && *at_ == ' ' && is_digit(at_[1]) && is_digit(at_[2])) respelled_ += word();
+
+    const char* const last = respelled_.data() + respelled_.size();
+    T value = 0;
+    const auto [end, error] = std::from_chars(respelled_.data(), last, value);
+    if (end != last) fail(fmt::format("the value {} is not a number", excerpt(text)));
+    if (error == std::errc::result_out_of_range) {
+        long double wide = 1;
+        std::from_chars(respelled_.data(), last, wide);
+        if (std::abs(wide) < 1) return static_cast<T>(wide);
+        const std::string_view precision = std::is_same_v<T, float> ? "single" : "double";
+        fail(fmt::format("the value {} is out of range for {} precision", excerpt(text), precision));
+    }
+    if (!std::isfinite(value)) fail(fmt::format("the value {} is not finite", excerpt(text)));
+    return value;
+}
+
+template float Scanner::unusual_real();
+template double Scanner::unusual_real();
+
+void Scanner::fail_at(std::size_t line, std::string_view problem) const {
+    throw FileError{path_, line, problem};
+}
+
+} // namespace yoke::linalg::io
