@@ -43,7 +43,7 @@ SerialBlas::SerialBlas()
     auto* const get_threads = find<int()>("openblas_get_num_threads");
     auto* const set_threads = find<void(int)>("openblas_set_num_threads");
 
-    const std::lock_guard lock{openblas_mutex};
+    const std::scoped_lock lock{openblas_mutex};
     ++openblas.users;
     if (build == nullptr || get_threads == nullptr || set_threads == nullptr || build() != pthread_build) return;
     if (const int threads = get_threads(); threads > 1) {
@@ -55,7 +55,7 @@ SerialBlas::SerialBlas()
 
 SerialBlas::~SerialBlas() {
     auto* const set_threads = find<void(int)>("openblas_set_num_threads");
-    const std::lock_guard lock{openblas_mutex};
+    const std::scoped_lock lock{openblas_mutex};
     if (--openblas.users > 0) return;
     if (openblas.saved > 0 && set_threads != nullptr) set_threads(openblas.saved);
     openblas.saved = 0;

@@ -33,13 +33,13 @@ Supplies::~Supplies() {
 }
 
 void Supplies::add_stream() {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     ++streams_;
 }
 
 template <class Item, class Make>
 Item Supplies::take(Shelf<Item>& shelf, Make make) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     for (; shelf.made < streams_ || shelf.spare.empty(); ++shelf.made) shelf.spare.push_back(make());
     Item item = std::move(shelf.spare.back());
     shelf.spare.pop_back();

@@ -18,7 +18,7 @@ public:
     using Clock = std::chrono::steady_clock;
 
     void reach(std::optional<std::string> failure) {
-        const std::lock_guard lock{mutex_};
+        const std::scoped_lock lock{mutex_};
         time_ = Clock::now();
         failure_ = std::move(failure);
         reached_ = true;
@@ -26,7 +26,7 @@ public:
     }
 
     [[nodiscard]] bool reached() const {
-        const std::lock_guard lock{mutex_};
+        const std::scoped_lock lock{mutex_};
         return reached_;
     }
 
@@ -53,12 +53,12 @@ public:
     SimEvent() { record()->reach(std::nullopt); }
 
     std::shared_ptr<Recording> record() {
-        const std::lock_guard lock{mutex_};
+        const std::scoped_lock lock{mutex_};
         return last_ = std::make_shared<Recording>();
     }
 
     [[nodiscard]] std::shared_ptr<const Recording> last() const {
-        const std::lock_guard lock{mutex_};
+        const std::scoped_lock lock{mutex_};
         return last_;
     }
 

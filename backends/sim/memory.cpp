@@ -21,17 +21,17 @@ std::uintptr_t number(const void* address) {
 } // namespace
 
 void Ranges::insert(const void* address, std::size_t bytes) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     sizes_[number(address)] = bytes;
 }
 
 void Ranges::erase(const void* address) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     sizes_.erase(number(address));
 }
 
 bool Ranges::contain(const void* address, std::size_t bytes) const {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     const auto next = sizes_.upper_bound(number(address));
     if (next == sizes_.begin()) return false;
     const auto [start, size] = *std::prev(next);
@@ -61,10 +61,10 @@ void DeviceMemory::Unmap::operator()(std::byte* address) const {
 
 std::byte* DeviceMemory::allocate(std::size_t bytes) {
     bytes = std::max<std::size_t>(bytes, 1);
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (bytes > room_) return nullptr;
     void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED) return nullptr; // NOLINT(performance-no-int-to-ptr)
+    if (pages == MAP_FAILED) return nullptr;
     std::memset(pages, junk, std::min(bytes, junk_bytes));
 
     auto* address = static_cast<std::byte*>(pages);
@@ -75,7 +75,7 @@ std::byte* DeviceMemory::allocate(std::size_t bytes) {
 }
 
 void DeviceMemory::deallocate(std::byte* address) noexcept {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     const auto block = blocks_.extract(address);
     if (block.empty()) return;
     ranges_.erase(address);

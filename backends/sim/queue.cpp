@@ -62,7 +62,7 @@ private:
     void push(Work work) {
         if (!thread_.joinable()) thread_ = std::thread{[this] { serve(); }};
         {
-            const std::lock_guard lock{mutex_};
+            const std::scoped_lock lock{mutex_};
             pending_.push_back(std::move(work));
         }
         arrived_.notify_one();

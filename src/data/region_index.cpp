@@ -48,7 +48,7 @@ bool RegionIndex::collides(const Region& region, bool read_only) const {
              entry != members.end() && entry->first < start + region.part.extent(); ++entry) {
             const Member& member = entry->second;
             if (read_only && member.read_only) continue;
-            auto* address = reinterpret_cast<std::byte*>(entry->first); // NOLINT(performance-no-int-to-ptr)
+            auto* address = reinterpret_cast<std::byte*>(entry->first);
             if (overlap(region, {address, member.layout->part(member.part)})) return true;
         }
     }

@@ -153,7 +153,7 @@ void Pager::push_out(std::uintptr_t block) {
         const std::uintptr_t last = std::min(block + block_size_, start + extent.bytes);
         if (first >= last) return;
         // On a shared mapping neither call discards anything: changed pages stay cached until they are on disk.
-        madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED); // NOLINT(performance-no-int-to-ptr)
+        madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
         posix_fadvise(file_.descriptor(), static_cast<off_t>(extent.file_offset + (first - start)),
                       static_cast<off_t>(last - first), POSIX_FADV_DONTNEED);
         spilled_ += last - first;

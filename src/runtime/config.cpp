@@ -14,7 +14,7 @@ namespace {
 
 /// An empty variable counts as unset.
 std::optional<std::string> read_text(const char* variable) {
-    const char* value = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+    const char* value = std::getenv(variable);
     return value && *value != '\0' ? std::optional<std::string>{value} : std::nullopt;
 }
 
@@ -84,7 +84,7 @@ std::string Config::cache_path() const {
     return home ? *home + "/.cache/yoke" : "";
 }
 
-const Config& detail::validated(const Config& config) {
+Config detail::validated(Config config) {
     constexpr std::size_t max_cpus = 4096;
     check_range("YOKE_NUM_CPUS", config.cpus, 0, max_cpus);
     check_range("YOKE_NUM_SIM", config.sim_devices, 0, max_nodes - 1);

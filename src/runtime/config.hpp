@@ -5,6 +5,6 @@
 namespace yoke::detail {
 
 /// Returns its argument, or throws `ConfigError` naming a setting that is out of range.
-const Config& validated(const Config& config);
+Config validated(Config config);
 
 } // namespace yoke::detail

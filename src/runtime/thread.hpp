@@ -17,7 +17,7 @@ struct Thread {
     /// Whether it can run other tasks inside the one that it is in. Callbacks and teams must not be held up.
     [[nodiscard]] bool may_help() const { return seat && !draining && !in_team; }
 
-    Engine& engine;                     // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
+    Engine& engine;
     std::optional<WorkerId> seat;       ///< The CPU worker that it is, or stands in for.
     std::optional<WorkerId> running_on; ///< The worker of the body that it is inside.
     unsigned depth = 0;                 ///< How many bodies and callbacks it is inside. Inside one it must not block.

@@ -57,7 +57,7 @@ bool StealingQueues::may_go_first(Task task) const {
 }
 
 detail::Task* StealingQueues::take_injected(WorkerId worker) {
-    std::array<detail::Task*, 64> batch; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<detail::Task*, 64> batch;
     const std::size_t count = injector_.take(batch);
     if (count == 0) return nullptr;
     // The deque is empty here. Filling it backwards has its owner run the oldest first.

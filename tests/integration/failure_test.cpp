@@ -51,7 +51,7 @@ TEST_P(Failure, WaitReportsItOnceAndTheDataUntilItIsOverwritten) {
 }
 
 TEST_P(Failure, AFutureCollectsItWhateverItsType) {
-    const auto failed = rt.async([]() -> int { throw 42; }); // NOLINT(hicpp-exception-baseclass)
+    const auto failed = rt.async([]() -> int { throw 42; });
     const auto dependant = rt.async(nothing, After{failed});
     EXPECT_THROW(dependant.get(), int);
     EXPECT_THROW(failed.wait(), int);

@@ -125,7 +125,7 @@ protected:
                                         " YOKE_TEST_FEATURES=" + to_string(features) +
                                         " YOKE_TEST_POLICY=" + config.scheduler +
                                         " stress_test --gtest_filter='*AllButFailures/" + shape->name + "'";
-            std::cout << command << std::endl;
+            std::cout << command << '\n' << std::flush;
             ASSERT_NO_THROW(run_random_program(config, features, seed)) << command;
         }
     }
