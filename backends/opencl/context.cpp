@@ -1,0 +1,90 @@
+#include "context.hpp"
+
+#include "describe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace yoke::opencl {
+
+Resources::Resources(const cl::Device& device, std::string cache_directory)
+    : compiler{Compiler::of(device)}, cache_directory{std::move(cache_directory)}, buffers{compiler.context(), device},
+      is_cpu{is_cpu_device(device)}, compute_units{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} {}
+
+QueueContext::~QueueContext() {
+    for (std::byte* workspace : workspaces_) resources_->buffers.deallocate(workspace);
+}
+
+const BuiltProgram& QueueContext::build(const Program& program) {
+    return resources_->compiler.build(program, resources_->cache_directory);
+}
+
+const QueueContext::Instance& QueueContext::instance_of(const Kernel& kernel) {
+    const std::string& name = kernel.name.text();
+    const std::tuple key{&name, &kernel.program.source(), &kernel.program.options()};
+    if (const auto found = instances_.find(key); found != instances_.end()) return found->second;
+
+    const BuiltProgram& built = build(kernel.program);
+    Instance instance{.parameters = parameters_of(name, built.kernels)};
+    instance.kernel = create<cl::Kernel>("creating an OpenCL kernel", built.program, name.c_str());
+    check(instance.kernel.getWorkGroupInfo(resources_->compiler.device(), CL_KERNEL_WORK_GROUP_SIZE,
+                                           &instance.largest_group));
+    return instances_.emplace(key, std::move(instance)).first->second;
+}
+
+cl_int QueueContext::set_arguments(cl_kernel kernel, std::span<const Argument> arguments) const {
+    cl_uint index = 0;
+    cl_int status = CL_SUCCESS;
+    const auto set = [&](std::size_t bytes, const void* value) {
+        if (status == CL_SUCCESS) status = clSetKernelArg(kernel, index++, bytes, value);
+    };
+    for (const Argument& argument : arguments) {
+        switch (argument.form) {
+        case Argument::Form::value: set(argument.bytes, argument.address); break;
+        case Argument::Form::local: set(std::max<std::size_t>(argument.bytes, 1), nullptr); break;
+        case Argument::Form::buffer: set(sizeof(cl_mem), &argument.address); break;
+        case Argument::Form::array:
+        case Argument::Form::const_array:
+            const Location location = locate(argument.address);
+            const cl_ulong offset = location.offset;
+            set(sizeof(cl_mem), &location.buffer);
+            set(sizeof(offset), &offset);
+        }
+    }
+    return status;
+}
+
+void QueueContext::enqueue(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) {
+    const Instance& instance = instance_of(kernel);
+    check_arguments(kernel.name.text(), instance.parameters, arguments);
+
+    std::array items = grid.items.sizes;
+    if (std::ranges::count(items, 0) > 0) return;
+    const auto& group = grid.group.sizes;
+    if (std::ranges::count(group, 0) > 0) throw UsageError{"an OpenCL work-group cannot be empty"};
+    std::ranges::transform(items, group, items.begin(),
+                           [](std::size_t count, std::size_t step) { return (count + step - 1) / step * step; });
+
+    cl_int status = set_arguments(instance.kernel(), arguments);
+    if (status == CL_SUCCESS) {
+        status = clEnqueueNDRangeKernel(queue_, instance.kernel(), grid.items.dimensions, nullptr, items.data(),
+                                        grid.group.dimensions > 0 ? group.data() : nullptr, 0, nullptr, nullptr);
+    }
+    if (status != CL_SUCCESS) check(status, fmt::format("launching the OpenCL kernel '{}'", kernel.name.text()));
+}
+
+void* QueueContext::workspace(std::size_t bytes) {
+    constexpr std::size_t least_bytes = std::size_t{1} << 20;
+    if (workspaces_.empty() || bytes > workspace_bytes_) {
+        const std::size_t grown = std::max({bytes, 2 * workspace_bytes_, least_bytes});
+        std::byte* block = resources_->buffers.allocate(grown);
+        if (!block)
+            throw CapacityError{fmt::format("the OpenCL device has no room for a workspace of {} bytes", grown)};
+        workspaces_.push_back(block);
+        workspace_bytes_ = grown;
+    }
+    return workspaces_.back();
+}
+
+} // namespace yoke::opencl

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "compiler.hpp"
+#include "memory.hpp"
+#include "signature.hpp"
+
+namespace yoke::opencl {
+
+/// What the queues of one device have in common.
+struct Resources {
+    Resources(const cl::Device& device, std::string cache_directory);
+
+    Compiler& compiler;
+    std::string cache_directory;
+    DeviceBuffers buffers;
+    bool is_cpu;
+    std::size_t compute_units;
+};
+
+/// The context of every task on one queue.
+class QueueContext final : public Context {
+public:
+    QueueContext(Resources& resources, cl_command_queue queue) : resources_{&resources}, queue_{queue} {}
+    ~QueueContext() override;
+
+    [[nodiscard]] cl_context context() const override { return resources_->compiler.context()(); }
+    [[nodiscard]] cl_device_id device() const override { return resources_->compiler.device()(); }
+    [[nodiscard]] cl_command_queue queue() const override { return queue_; }
+    cl_program program(const Program& program) override { return build(program).program(); }
+    [[nodiscard]] Location locate(const void* address) const override { return resources_->buffers.locate(address); }
+
+    void enqueue(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) override;
+    void* workspace(std::size_t bytes) override;
+
+    [[nodiscard]] bool is_cpu() const override { return resources_->is_cpu; }
+    [[nodiscard]] std::size_t compute_units() const override { return resources_->compute_units; }
+    std::size_t largest_group(const Kernel& kernel) override { return instance_of(kernel).largest_group; }
+
+private:
+    /// Setting a kernel's arguments is the one OpenCL call that is not thread-safe, so each queue has its own kernels.
+    struct Instance {
+        cl::Kernel kernel;
+        std::vector<Parameter> parameters;
+        std::size_t largest_group;
+    };
+
+    const BuiltProgram& build(const Program& program);
+    const Instance& instance_of(const Kernel& kernel);
+    [[nodiscard]] cl_int set_arguments(cl_kernel kernel, std::span<const Argument> arguments) const;
+
+    Resources* resources_;
+    cl_command_queue queue_;
+    std::map<std::tuple<const std::string*, const std::string*, const std::string*>, Instance> instances_;
+    /// The last is the largest. The task may still be using the others.
+    std::vector<std::byte*> workspaces_;
+    std::size_t workspace_bytes_ = 0;
+};
+
+} // namespace yoke::opencl

@@ -1,0 +1,49 @@
+#include "describe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace yoke::opencl {
+namespace {
+
+std::string bus_address(const cl::Device& device) {
+    cl_device_pci_bus_info_khr bus{};
+    if (device.getInfo(CL_DEVICE_PCI_BUS_INFO_KHR, &bus) != CL_SUCCESS) return "";
+    return fmt::format("{:04x}:{:02x}:{:02x}", bus.pci_domain, bus.pci_bus, bus.pci_device);
+}
+
+/// OpenCL reports neither lanes nor buses, so these are modest values for a device of the type.
+Rates nominal_rates(const cl::Device& device, bool shares_host_memory) {
+    const auto units = static_cast<double>(std::max(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(), 1U));
+    const cl_uint megahertz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
+    const double unit_cycles = units * (megahertz > 0 ? megahertz : 1000) * 1e6;
+    const double flops_per_cycle = is_cpu_device(device) ? 4 : shares_host_memory ? 8 : 64;
+    return {.flops = unit_cycles * flops_per_cycle,
+            .memory_bytes = shares_host_memory ? 1e10 : unit_cycles * 6,
+            .link_bytes = shares_host_memory ? 5e9 : 1.2e10,
+            .launch_seconds = 1e-5,
+            .transfer_seconds = 2e-5};
+}
+
+} // namespace
+
+bool is_cpu_device(const cl::Device& device) {
+    return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+}
+
+WorkerInfo describe_device(const cl::Device& device) {
+    const bool shares_host_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_TRUE;
+    const std::size_t memory = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+    return {.kind = kind,
+            .runs = kind,
+            .model = device.getInfo<CL_DEVICE_NAME>(),
+            // It does not say how much is free. The rest is left for the driver, or for the host's copies.
+            .memory = shares_host_memory ? memory / 2 : memory / 8 * 7,
+            .rates = nominal_rates(device, shares_host_memory),
+            .largest_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+            .has_doubles = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
+            .bus_address = bus_address(device)};
+}
+
+} // namespace yoke::opencl

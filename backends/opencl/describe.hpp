@@ -1,0 +1,12 @@
+#pragma once
+
+#include "bindings.hpp"
+
+namespace yoke::opencl {
+
+bool is_cpu_device(const cl::Device& device);
+
+/// Everything but the name. It does not start the device.
+WorkerInfo describe_device(const cl::Device& device);
+
+} // namespace yoke::opencl

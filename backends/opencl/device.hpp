@@ -1,0 +1,33 @@
+#pragma once
+
+#include "context.hpp"
+
+namespace yoke::opencl {
+
+class OpenclDevice final : public Device {
+public:
+    /// Starts the device. Throws `DeviceError` if it cannot be used.
+    OpenclDevice(const cl::Device& device, std::size_t number, const Config& config);
+
+    [[nodiscard]] WorkerInfo describe() const override { return info_; }
+    void attach_thread() override {}
+
+    std::unique_ptr<Queue> make_queue(QueueUse use) override;
+    std::unique_ptr<Event> make_event(bool timed) override;
+
+    std::byte* allocate(std::size_t bytes) override { return resources_.buffers.allocate(bytes); }
+    void deallocate(std::byte* address) noexcept override { resources_.buffers.deallocate(address); }
+
+    std::shared_ptr<std::pmr::memory_resource> pinned_memory() override { return pinned_; }
+    [[nodiscard]] Residence locate(const std::byte* address, std::size_t bytes) const override;
+    [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return false; }
+
+private:
+    WorkerInfo info_;
+    Resources resources_;
+    bool copies_any_memory_;
+    std::shared_ptr<BufferMap> pinned_buffers_ = std::make_shared<BufferMap>();
+    std::shared_ptr<std::pmr::memory_resource> pinned_;
+};
+
+} // namespace yoke::opencl

@@ -1,0 +1,45 @@
+#include "device.hpp"
+#include "discovery.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+namespace yoke::opencl {
+namespace {
+
+class OpenclBackend final : public Backend {
+public:
+    std::vector<std::unique_ptr<Processor>> open(const Config& config, std::span<const WorkerInfo> devices) override {
+        if (config.opencl_devices == 0) return {};
+        std::vector<std::unique_ptr<Processor>> processors;
+        for (const cl::Device& device : find_devices(devices, config.opencl_devices.has_value())) {
+            if (processors.size() == config.opencl_devices) break;
+            try {
+                processors.push_back(std::make_unique<OpenclDevice>(device, processors.size(), config));
+            } catch (const DeviceError& error) {
+                // It may be full, or held by another process; the other workers can still do the job.
+                fmt::print(stderr, "yoke: leaving out the OpenCL device {}: {}\n", device.getInfo<CL_DEVICE_NAME>(),
+                           error.what());
+            }
+        }
+        return processors;
+    }
+
+    [[nodiscard]] bool is_generic() const override { return true; }
+};
+
+} // namespace
+
+std::shared_ptr<Backend> backend() {
+    static const auto instance = std::make_shared<OpenclBackend>();
+    return instance;
+}
+
+bool detail::register_once() {
+    static std::once_flag once;
+    std::call_once(once, [] { register_backend(backend()); });
+    return true;
+}
+
+} // namespace yoke::opencl

@@ -1,0 +1,100 @@
+#include "queue.hpp"
+
+namespace yoke::opencl {
+namespace {
+
+using Triple = std::array<std::size_t, 3>;
+
+/// One row, if there are no gaps between the rows.
+Copy flattened(Copy copy) {
+    if (copy.to_pitch != copy.width || copy.from_pitch != copy.width) return copy;
+    copy.width *= std::exchange(copy.height, 1);
+    return copy;
+}
+
+cl_ulong nanoseconds_at(const cl::Event& marker) {
+    cl_ulong time = 0;
+    check(marker.getProfilingInfo(CL_PROFILING_COMMAND_END, &time), "timing OpenCL work");
+    return time;
+}
+
+} // namespace
+
+bool OpenclEvent::reached() {
+    cl_int status = CL_COMPLETE;
+    check(marker.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &status), "querying an OpenCL event");
+    if (status < 0) check(status, "work on an OpenCL device");
+    return status == CL_COMPLETE;
+}
+
+double OpenclEvent::seconds_since(const Event& start) const {
+    const cl_ulong from = nanoseconds_at(static_cast<const OpenclEvent&>(start).marker);
+    return static_cast<double>(std::max(nanoseconds_at(marker), from) - from) * 1e-9;
+}
+
+// OpenCL 1.2 has no priorities, so an urgent queue is just one that is free.
+OpenclQueue::OpenclQueue(Resources& resources, QueueUse use)
+    : queue_{open_queue(resources.compiler.context(), resources.compiler.device(),
+                        use == QueueUse::transfer ? 0 : CL_QUEUE_PROFILING_ENABLE)},
+      context_{resources, queue_()} {}
+
+OpenclQueue::~OpenclQueue() {
+    queue_.finish();
+}
+
+void OpenclQueue::copy(const Copy& copy) {
+    if (copy.width == 0 || copy.height == 0) return;
+    switch (copy.direction) {
+    case Direction::upload: return check(upload(flattened(copy)), "an upload to an OpenCL device");
+    case Direction::download: return check(download(flattened(copy)), "a download from an OpenCL device");
+    case Direction::local:
+    case Direction::peer: return check(copy_locally(flattened(copy)), "a copy on an OpenCL device");
+    }
+}
+
+cl_int OpenclQueue::upload(const Copy& copy) {
+    const auto [buffer, offset] = context_.locate(copy.to);
+    if (copy.height == 1) {
+        return clEnqueueWriteBuffer(queue_(), buffer, CL_FALSE, offset, copy.width, copy.from, 0, nullptr, nullptr);
+    }
+    return clEnqueueWriteBufferRect(queue_(), buffer, CL_FALSE, Triple{offset}.data(), Triple{}.data(),
+                                    Triple{copy.width, copy.height, 1}.data(), copy.to_pitch, 0, copy.from_pitch, 0,
+                                    copy.from, 0, nullptr, nullptr);
+}
+
+cl_int OpenclQueue::download(const Copy& copy) {
+    const auto [buffer, offset] = context_.locate(copy.from);
+    if (copy.height == 1) {
+        return clEnqueueReadBuffer(queue_(), buffer, CL_FALSE, offset, copy.width, copy.to, 0, nullptr, nullptr);
+    }
+    return clEnqueueReadBufferRect(queue_(), buffer, CL_FALSE, Triple{offset}.data(), Triple{}.data(),
+                                   Triple{copy.width, copy.height, 1}.data(), copy.from_pitch, 0, copy.to_pitch, 0,
+                                   copy.to, 0, nullptr, nullptr);
+}
+
+/// Copies on the device are packed, so this is nearly always one row. A rectangle within one buffer could not have
+/// two pitches.
+cl_int OpenclQueue::copy_locally(const Copy& copy) {
+    const Location to = context_.locate(copy.to);
+    const Location from = context_.locate(copy.from);
+    cl_int status = CL_SUCCESS;
+    for (std::size_t row = 0; row < copy.height && status == CL_SUCCESS; ++row) {
+        status = clEnqueueCopyBuffer(queue_(), from.buffer, to.buffer, from.offset + row * copy.from_pitch,
+                                     to.offset + row * copy.to_pitch, copy.width, 0, nullptr, nullptr);
+    }
+    return status;
+}
+
+void OpenclQueue::record(Event& event) {
+    check(queue_.enqueueMarkerWithWaitList(nullptr, &static_cast<OpenclEvent&>(event).marker),
+          "recording an OpenCL event");
+    // Neither polling the event nor waiting for it on another queue makes the driver start the work.
+    check(queue_.flush(), "flushing an OpenCL queue");
+}
+
+void OpenclQueue::wait_for(const Event& event) {
+    check(clEnqueueBarrierWithWaitList(queue_(), 1, &static_cast<const OpenclEvent&>(event).marker(), nullptr),
+          "waiting for an OpenCL event");
+}
+
+} // namespace yoke::opencl

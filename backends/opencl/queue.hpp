@@ -1,0 +1,34 @@
+#pragma once
+
+#include "context.hpp"
+
+namespace yoke::opencl {
+
+class OpenclEvent final : public Event {
+public:
+    bool reached() override;
+    [[nodiscard]] double seconds_since(const Event& start) const override;
+
+    cl::Event marker; ///< OpenCL makes a new one each time it is recorded.
+};
+
+class OpenclQueue final : public Queue {
+public:
+    OpenclQueue(Resources& resources, QueueUse use);
+    ~OpenclQueue() override;
+
+    void launch(Launch& task) override { task.run(static_cast<Context*>(&context_)); }
+    void copy(const Copy& copy) override;
+    void record(Event& event) override;
+    void wait_for(const Event& event) override;
+
+private:
+    cl_int upload(const Copy& copy);
+    cl_int download(const Copy& copy);
+    cl_int copy_locally(const Copy& copy);
+
+    cl::CommandQueue queue_;
+    QueueContext context_;
+};
+
+} // namespace yoke::opencl
