@@ -2,10 +2,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-find_package(yoke 0.1 REQUIRED COMPONENTS linalg sim OPTIONAL_COMPONENTS cuda)
+find_package(yoke 0.1 REQUIRED COMPONENTS linalg sim OPTIONAL_COMPONENTS cuda opencl)
 
 add_executable(first_program first_program.cpp)
 target_link_libraries(first_program PRIVATE yoke::yoke)
 
 add_executable(all_targets all_targets.cpp)
-target_link_libraries(all_targets PRIVATE yoke::linalg yoke::sim $<TARGET_NAME_IF_EXISTS:yoke::cuda>)
+target_link_libraries(all_targets PRIVATE yoke::linalg yoke::sim $<TARGET_NAME_IF_EXISTS:yoke::cuda>
+    $<TARGET_NAME_IF_EXISTS:yoke::opencl>)
