@@ -6,6 +6,7 @@
 
 #include <yoke/config.hpp>
 #include <yoke/error.hpp>
+#include <yoke/layout.hpp>
 #include <yoke/worker.hpp>
 
 #include <cstddef>
@@ -108,8 +109,12 @@ public:
     /// them. It computes with the addresses but never dereferences them.
     virtual std::byte* allocate(std::size_t bytes) = 0;
     virtual void deallocate(std::byte* address) noexcept = 0;
+    /// Says that the memory at `address` holds `part`, without its gaps, until another is placed over it. It is for
+    /// devices that spread each array over several memories, and must not wait for their work.
+    virtual void place(std::byte* /*address*/, const Part& /*part*/) {}
 
-    /// A source of pinned host memory that may outlive the device. Wrap a slow one with `make_pool`.
+    /// A source of pinned host memory that may outlive the device. Wrap a slow one with `make_pool`. A device that
+    /// copies from any memory returns `std::pmr::new_delete_resource()`.
     virtual std::shared_ptr<std::pmr::memory_resource> pinned_memory() = 0;
     [[nodiscard]] virtual Residence locate(const std::byte* address, std::size_t bytes) const = 0;
     /// Whether its queues take `Direction::peer` copies from `source`. Otherwise data goes through the host.

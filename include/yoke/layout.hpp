@@ -44,6 +44,7 @@ public:
     /// This part `count` times, with the starts `stride` elements apart.
     [[nodiscard]] Part repeated(std::size_t count, std::size_t stride) const;
 
+    [[nodiscard]] std::size_t element_size() const { return element_size_; }
     [[nodiscard]] std::size_t run() const { return run_; }
     [[nodiscard]] std::span<const Axis> axes() const { return {axes_.data(), axis_count_}; }
     /// The bytes it holds, without the gaps.

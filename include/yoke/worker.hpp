@@ -57,6 +57,7 @@ struct WorkerInfo {
     std::size_t largest_allocation = SIZE_MAX; ///< The most bytes that one handle may take on a device.
     bool has_doubles = true;                   ///< Whether it computes in double precision.
     std::string bus_address;                   ///< Such as "0000:3b:00", for a device on the PCI bus.
+    std::size_t granule = 1; ///< On a device, each array is padded to a multiple of this many elements.
 
     [[nodiscard]] bool is_device() const { return node != host_node; }
 };

@@ -1,6 +1,7 @@
 #include "data/data_state.hpp"
 
 #include "data/private_copies.hpp"
+#include "memory/device_memory.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -33,6 +34,10 @@ DataExtras& DataState::extended() {
 void DataState::set_host_parts(std::vector<std::byte*> parts) {
     if (!parts.empty()) first_part = parts.front();
     if (parts.size() > 1) host.parts = (extended().host_parts = std::move(parts)).data();
+}
+
+std::size_t DataState::footprint_with(std::size_t granule) const {
+    return granule == 1 ? footprint : padded_bytes(*layout, granule);
 }
 
 std::size_t DataState::host_bytes() const {

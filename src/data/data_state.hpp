@@ -56,7 +56,7 @@ struct alignas(cache_line) DataState {
 
     LayoutPointer layout;
     Engine* engine;
-    std::size_t footprint = 0; ///< The bytes that it takes on a device.
+    std::size_t footprint = 0; ///< The bytes that it takes on a device that pads nothing.
     std::unique_ptr<DataExtras> extras;
     std::unique_ptr<CommuteLock> commute_lock; ///< Made for the first commuting task.
     Origin origin = Origin::none;              ///< Of the host memory, if this state owns it.
@@ -66,6 +66,8 @@ struct alignas(cache_line) DataState {
 
     DataExtras& extended();
     void set_host_parts(std::vector<std::byte*> parts);
+    /// The bytes that it takes on a device with that `WorkerInfo::granule`.
+    [[nodiscard]] std::size_t footprint_with(std::size_t granule) const;
     /// The bytes that `place_in` divides up.
     [[nodiscard]] std::size_t host_bytes() const;
     /// Lays the host copy out in one block.

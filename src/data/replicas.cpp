@@ -102,8 +102,9 @@ bool Replicas::attach(Replica& replica) {
         replica.parts.assign(data.host.parts, data.host.parts + data.layout->part_count());
     } else {
         DeviceMemory& memory = memory_of(replica);
-        while (!memory.allocate(replica, *data.layout, data.footprint)) {
-            if (!evict_one(memory, data.footprint)) return false;
+        const std::size_t bytes = data.footprint_with(memory.granule());
+        while (!memory.allocate(replica, *data.layout, bytes)) {
+            if (!evict_one(memory, bytes)) return false;
         }
     }
     return true;
@@ -113,17 +114,17 @@ Replicas::Room Replicas::reserve(Operation& kernel) {
     const auto attached = [this](Operation::Use use) { return !use.replica || attach(*use.replica); };
     if (std::ranges::all_of(kernel.uses, attached)) return Room::reserved;
 
+    DeviceMemory& memory = nodes_[kernel.device - 1].memory;
     std::vector<DataState*> operands;
     std::unordered_set<const Replica*> distinct;
     std::size_t needed = 0;
     for (const auto [residency, replica] : kernel.uses) {
         operands.push_back(residency->data);
         if (replica && replica->node != residency->data->home && distinct.insert(replica).second) {
-            needed += residency->data->footprint;
+            needed += residency->data->footprint_with(memory.granule());
         }
     }
     end_uses(kernel);
-    DeviceMemory& memory = nodes_[kernel.device - 1].memory;
     if (memory.pinned() > 0) return Room::later;
 
     // Only the kernel's own operands are left, and they fragment the memory. In an empty pool all of them fit.
@@ -194,7 +195,8 @@ void Replicas::put_first(NodeId node, std::span<Replica* const> replicas, std::s
 }
 
 void Replicas::prefetch(DataState& data, NodeId node) {
-    if (nodes_[node - 1].memory.is_short_of(data.footprint)) return;
+    const DeviceMemory& memory = nodes_[node - 1].memory;
+    if (memory.is_short_of(data.footprint_with(memory.granule()))) return;
     Residency& residency = track(data);
     Operation& holder = operations_->create(Operation::Type::arrival, host_node, 0);
     use(holder, residency, node);
@@ -247,9 +249,9 @@ void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int6
     if (from != host_node) attach(residency.replicas[from]); // borrowed device memory is valid before its first use
     copy.bindings = {binding(residency, to), binding(residency, from)};
     copy.direction = from == host_node ? Direction::upload : to == host_node ? Direction::download : Direction::peer;
-    copy.staged = copy.direction != Direction::peer && !is_alias(residency.replicas[copy.device]) &&
-                  locate(data, copy.device) != Residence::pinned;
     copy.paged = data.is_paged();
+    copy.staged = copy.direction != Direction::peer && !is_alias(residency.replicas[copy.device]) &&
+                  (copy.paged || locate(data, copy.device) != Residence::pinned);
     copy.bytes = 0;
     for (std::size_t index = 0; index < data.layout->part_count(); ++index) {
         copy.bytes += data.layout->part(index).bytes();

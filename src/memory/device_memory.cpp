@@ -9,10 +9,24 @@ namespace {
 
 constexpr std::size_t first_slab = std::size_t{256} << 20;
 
+std::size_t padded_bytes(const Part& part, std::size_t granule) {
+    if (part.bytes() == 0) return 0;
+    const std::size_t unit = granule * part.element_size();
+    return align_up((part.bytes() + unit - 1) / unit * unit, SlabPool::alignment);
+}
+
 } // namespace
 
+std::size_t padded_bytes(const AnyLayout& layout, std::size_t granule) {
+    std::size_t bytes = 0;
+    for (std::size_t index = 0; index < layout.part_count(); ++index)
+        bytes += padded_bytes(layout.part(index), granule);
+    return bytes;
+}
+
 DeviceMemory::DeviceMemory(Device& device, std::size_t capacity)
-    : pool_{{[&device](std::size_t bytes) { return device.allocate(bytes); },
+    : device_{&device}, granule_{device.describe().granule},
+      pool_{{[&device](std::size_t bytes) { return device.allocate(bytes); },
              [&device](std::byte* address, std::size_t /*bytes*/) { device.deallocate(address); },
              device.describe().largest_allocation},
             capacity,
@@ -22,8 +36,10 @@ bool DeviceMemory::allocate(Replica& replica, const AnyLayout& layout, std::size
     std::byte* address = pool_.allocate(footprint);
     if (!address) return false;
     for (std::size_t index = 0; index < layout.part_count(); ++index) {
+        const Part part = layout.part(index);
         replica.parts.push_back(address);
-        address += align_up(layout.part(index).bytes(), SlabPool::alignment);
+        if (part.bytes() > 0) device_->place(address, part);
+        address += padded_bytes(part, granule_);
     }
     replica.pooled_bytes = footprint;
     used_ = pool_.used();

@@ -5,6 +5,9 @@
 
 namespace yoke::detail {
 
+/// What data takes on a device that pads each array to a multiple of `granule` elements.
+std::size_t padded_bytes(const AnyLayout& layout, std::size_t granule);
+
 /// A handle's copy on one node.
 struct Replica {
     Residency* residency = nullptr;
@@ -27,6 +30,7 @@ class DeviceMemory {
 public:
     DeviceMemory(Device& device, std::size_t capacity);
 
+    [[nodiscard]] std::size_t granule() const { return granule_; }
     /// Gives a pinned replica packed memory for `layout`. Returns false if there is no room.
     bool allocate(Replica& replica, const AnyLayout& layout, std::size_t footprint);
     /// Takes an unpinned replica's memory away.
@@ -63,6 +67,8 @@ private:
     void unlink(Replica& replica);
     void set_pinned(std::size_t bytes) { pinned_.store(bytes, std::memory_order_relaxed); }
 
+    Device* device_;
+    std::size_t granule_;
     SlabPool pool_;
     Replica* oldest_ = nullptr;
     Replica* newest_ = nullptr;

@@ -84,7 +84,10 @@ std::vector<DeviceSpec> Hardware::device_specs() const {
 }
 
 std::shared_ptr<std::pmr::memory_resource> Hardware::pinned_memory() const {
-    if (!device_workers().empty()) return device(device_workers().front()).pinned_memory();
+    for (const WorkerInfo& worker : device_workers()) {
+        if (auto pinned = device(worker).pinned_memory(); pinned.get() != std::pmr::new_delete_resource())
+            return pinned;
+    }
     return {std::shared_ptr<void>{}, std::pmr::new_delete_resource()};
 }
 

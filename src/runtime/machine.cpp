@@ -33,8 +33,8 @@ bool gets_own_copy(Operand operand) {
 /// What the operand takes of the memory that Yoke manages for the worker.
 std::size_t bytes_on(Operand operand, const WorkerInfo& worker) {
     const DataState& data = *operand.data();
-    if (gets_own_copy(operand)) return data.footprint;
-    return (worker.is_device() ? data.home != worker.node : data.is_paged()) ? data.footprint : 0;
+    const bool takes_room = gets_own_copy(operand) || (worker.is_device() ? data.home != worker.node : data.is_paged());
+    return takes_room ? data.footprint_with(worker.granule) : 0;
 }
 
 std::size_t distinct_bytes_on(Task& task, const WorkerInfo& worker) {
@@ -87,7 +87,7 @@ std::size_t MachineView::capacity(const WorkerInfo& worker) const {
 bool MachineView::fits(Task& task, const WorkerInfo& worker) const {
     const std::size_t room = capacity(worker);
     if (room == SIZE_MAX) return true;
-    return task_bytes(task) <= std::min(room, worker.largest_allocation) ||
+    return (worker.granule == 1 && task_bytes(task) <= std::min(room, worker.largest_allocation)) ||
            (distinct_bytes_on(task, worker) <= room && largest_on(task, worker) <= worker.largest_allocation);
 }
 

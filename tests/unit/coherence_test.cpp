@@ -70,24 +70,44 @@ TEST_F(Operations, AReferenceDoesNotOutliveRetirement) {
 /// Memory and nothing else. Node 2 takes copies straight from node 1, but not the reverse.
 class FakeDevice final : public Device {
 public:
-    explicit FakeDevice(bool takes_peer_copies) : takes_peer_copies_{takes_peer_copies} {}
+    explicit FakeDevice(bool takes_peer_copies, std::size_t granule = 1)
+        : takes_peer_copies_{takes_peer_copies}, granule_{granule} {}
 
-    [[nodiscard]] WorkerInfo describe() const override { return {}; }
+    [[nodiscard]] WorkerInfo describe() const override { return {.granule = granule_}; }
     void attach_thread() override {}
     std::unique_ptr<Queue> make_queue(QueueUse /*use*/) override { return nullptr; }
     std::unique_ptr<Event> make_event(bool /*timed*/) override { return nullptr; }
     std::byte* allocate(std::size_t bytes) override { return slabs_.emplace_back(bytes).data(); }
     void deallocate(std::byte* /*address*/) noexcept override {}
+    void place(std::byte* address, const Part& part) override { placed[address] = part.bytes(); }
     std::shared_ptr<std::pmr::memory_resource> pinned_memory() override { return nullptr; }
     [[nodiscard]] Residence locate(const std::byte* /*address*/, std::size_t /*bytes*/) const override {
         return Residence::pinned;
     }
     [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return takes_peer_copies_; }
 
+    std::map<std::byte*, std::size_t> placed;
+
 private:
     bool takes_peer_copies_;
+    std::size_t granule_;
     std::deque<std::vector<std::byte>> slabs_;
 };
+
+TEST(DeviceMemory, PadsEachPartToTheGranuleAndSaysWhereItIs) {
+    struct ThreeArrays {
+        static std::array<Part, 3> parts() { return {Part::of<double>(97), Part::of<int>(0), Part::of<char>(1)}; }
+    };
+    const LayoutOf layout{ThreeArrays{}};
+    EXPECT_EQ(padded_bytes(layout, 96), 2 * 96 * 8 + 256);
+
+    FakeDevice device{false, 96};
+    DeviceMemory memory{device, 4096};
+    Replica replica;
+    ASSERT_TRUE(memory.allocate(replica, layout, padded_bytes(layout, 96)));
+    std::byte* start = replica.parts.front();
+    EXPECT_EQ(device.placed, (std::map<std::byte*, std::size_t>{{start, 97 * 8}, {start + 2 * 96 * 8, 1}}));
+}
 
 /// Handles of one size, named by letters, and two devices that hold three of them each.
 struct Replication : testing::Test {
