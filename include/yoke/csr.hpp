@@ -147,6 +147,26 @@ void check_row_offsets(std::span<const Index> offsets, Range entries) {
         previous = static_cast<std::size_t>(offsets[row]);
     }
 }
+
+/// Throws `UsageError` unless all `columns` are from 0 and below `cols`.
+template <CsrIndex Index>
+void check_columns(std::span<const Index> columns, std::size_t cols) {
+    for (std::size_t entry = 0; entry < columns.size(); ++entry) {
+        if (std::cmp_less(columns[entry], 0) || std::cmp_greater_equal(columns[entry], cols)) {
+            throw UsageError{"CSR entry " + std::to_string(entry) + " is in column " + std::to_string(columns[entry]) +
+                             " of a matrix with " + std::to_string(cols)};
+        }
+    }
+}
+
+/// Where each row starts among the matrix's own entries, and then where the last one ends. It checks them first.
+template <class T, CsrIndex Index>
+std::vector<std::size_t> row_offsets(const CsrView<const T, const Index>& matrix) {
+    check_row_offsets(matrix.row_starts(), {matrix.base(), matrix.non_zeros()});
+    std::vector<std::size_t> result(matrix.rows() + 1);
+    for (std::size_t row = 0; row < result.size(); ++row) result[row] = matrix.row_begin(row);
+    return result;
+}
 } // namespace detail
 
 /// A sparse matrix. A task sees a `CsrView` on the host and a `DeviceCsr` on a device.
@@ -184,14 +204,9 @@ public:
     }
 
 private:
-    /// Where each row starts among this matrix's own entries, and then where the last one ends.
     [[nodiscard]] std::vector<std::size_t> offsets() const {
-        std::vector<std::size_t> result(rows() + 1, non_zeros());
         const Guard<CsrLayout<T, Index>, Mode::read> guard{detail::acquire(this->state(), Mode::read)};
-        const auto matrix = *guard;
-        detail::check_row_offsets<Index>(matrix.row_starts(), {matrix.base(), matrix.non_zeros()});
-        for (std::size_t row = 0; row < matrix.rows(); ++row) result[row] = matrix.row_begin(row);
-        return result;
+        return detail::row_offsets(*guard);
     }
 
     [[nodiscard]] std::vector<Csr> cut(const Blocks& row_blocks, const std::vector<std::size_t>& starts) const {
@@ -226,12 +241,7 @@ template <std::ranges::contiguous_range Offsets, std::ranges::contiguous_range C
         throw UsageError{"the last CSR row offset is " + std::to_string(row_offsets.back()) + ", but there are " +
                          std::to_string(non_zeros) + " values"};
     }
-    for (std::size_t entry = 0; entry < non_zeros; ++entry) {
-        if (std::cmp_less(entry_columns[entry], 0) || std::cmp_greater_equal(entry_columns[entry], cols)) {
-            throw UsageError{"CSR entry " + std::to_string(entry) + " is in column " +
-                             std::to_string(entry_columns[entry]) + " of a matrix with " + std::to_string(cols)};
-        }
-    }
+    detail::check_columns(entry_columns, cols);
     return runtime.borrow(CsrLayout<T, Index>{row_offsets.size() - 1, cols, non_zeros},
                           {std::ranges::data(offsets), std::ranges::data(columns), std::ranges::data(values)});
 }

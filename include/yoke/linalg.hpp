@@ -5,3 +5,5 @@
 
 #include <yoke/linalg/dense.hpp>
 #include <yoke/linalg/matrix_market.hpp>
+#include <yoke/linalg/sparse.hpp>
+#include <yoke/linalg/vector.hpp>

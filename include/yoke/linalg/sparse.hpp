@@ -1,0 +1,55 @@
+#pragma once
+
+/// @file
+/// Products with sparse matrices, and conjugate gradients.
+
+#include <yoke/csr.hpp>
+#include <yoke/linalg/vector.hpp>
+
+#include <memory>
+#include <optional>
+
+namespace yoke::linalg {
+
+template <Number T>
+struct SparseTiles;
+
+/// A constant copy of a CSR matrix, in blocks of rows that suit a runtime's workers. Make it once for many products:
+/// it stays on the devices that use it. Copies of it share the data.
+template <Number T>
+class YOKE_API SparseMatrix {
+public:
+    /// Waits for the tasks that write `matrix`, which is not needed afterwards. Blocks have `block_rows` rows, or by
+    /// default about equal numbers of bytes. Throws `UsageError` naming an offset or column that is wrong.
+    SparseMatrix(Runtime& rt, const Csr<T, std::int32_t>& matrix, std::size_t block_rows = 0);
+    SparseMatrix(Runtime& rt, const Csr<T, std::int64_t>& matrix, std::size_t block_rows = 0);
+
+    [[nodiscard]] std::size_t rows() const;
+    [[nodiscard]] std::size_t cols() const;
+    [[nodiscard]] std::size_t non_zeros() const;
+    /// The blocks of rows. There is at least one.
+    [[nodiscard]] const std::vector<Range>& row_ranges() const;
+
+    /// Cuts a vector as the rows are cut. If there is one block, it is `whole` itself.
+    [[nodiscard]] BlockVector<T> split(const Vector<T>& whole) const;
+
+    /// For Yoke's own routines.
+    [[nodiscard]] const SparseTiles<T>& tiles() const { return *tiles_; }
+
+private:
+    std::shared_ptr<const SparseTiles<T>> tiles_;
+};
+
+/// y = αAx + βy. If β is 0, `y` is not read. Throws `UsageError` unless `x` has `a.cols()` elements, `y` is cut as
+/// the rows of `a` are, and they are different data.
+template <Number T>
+YOKE_API void spmv(Runtime& rt, std::type_identity_t<T> alpha, const SparseMatrix<T>& a, const Vector<T>& x,
+                   std::type_identity_t<T> beta, const BlockVector<T>& y);
+
+template <Number T>
+void spmv(Runtime& rt, std::type_identity_t<T> alpha, const SparseMatrix<T>& a, const Vector<T>& x,
+          std::type_identity_t<T> beta, const Vector<T>& y) {
+    spmv(rt, alpha, a, x, beta, a.split(y));
+}
+
+} // namespace yoke::linalg

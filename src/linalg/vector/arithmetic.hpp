@@ -1,0 +1,31 @@
+#pragma once
+
+// Arithmetic on real and complex numbers, for CPUs and CUDA alike.
+
+#include <yoke/export.hpp>
+
+#include <concepts>
+
+namespace yoke::linalg {
+
+/// A product without the standard one's recovery of infinities, which costs a branch and a call. BLAS has none either.
+template <class T>
+YOKE_HOST_DEVICE T times(T a, T b) {
+    if constexpr (std::floating_point<T>) {
+        return a * b;
+    } else {
+        return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+    }
+}
+
+/// The real part of conj(a) b, in double precision.
+template <class T>
+YOKE_HOST_DEVICE double inner(T a, T b) {
+    if constexpr (std::floating_point<T>) {
+        return static_cast<double>(a) * static_cast<double>(b);
+    } else {
+        return inner(a.real(), b.real()) + inner(a.imag(), b.imag());
+    }
+}
+
+} // namespace yoke::linalg

@@ -1,0 +1,28 @@
+#pragma once
+
+// How to cut data whose tasks are bound by the speed of memory.
+
+#include <yoke/linalg/vector.hpp>
+
+#include <algorithm>
+#include <string_view>
+
+namespace yoke::linalg {
+
+/// The devices that run kernels of their own, which a sim device does not.
+std::size_t accelerator_count(const Runtime& rt);
+
+/// The bytes of an operand that leave every device room for several tasks.
+std::size_t largest_block(const Runtime& rt);
+
+/// How many blocks to cut `bytes` into: at least 1.
+std::size_t block_count(const Runtime& rt, std::size_t bytes);
+
+[[noreturn]] void refuse_unlike_blocks(std::string_view routine);
+
+template <Element T>
+void require_cut_alike(std::string_view routine, const BlockVector<T>& a, const BlockVector<T>& b) {
+    if (!std::ranges::equal(a, b, {}, &Vector<T>::size, &Vector<T>::size)) refuse_unlike_blocks(routine);
+}
+
+} // namespace yoke::linalg

@@ -1,0 +1,60 @@
+#include "linalg/vector/operations.hpp"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace yoke::linalg {
+namespace {
+
+template <class T>
+constexpr auto wrapping_plus = [](T a, T b) {
+    using Unsigned = std::make_unsigned_t<T>;
+    return static_cast<T>(static_cast<Unsigned>(a) + static_cast<Unsigned>(b));
+};
+
+} // namespace
+
+template <Number T>
+void Kernel<Axpy<T>, cpu::Target>::operator()(T alpha, std::span<const T> x, std::span<T> y) const {
+    constexpr std::size_t blas_limit = std::numeric_limits<int>::max() / 2;
+    for (std::size_t first = 0; first < y.size(); first += blas_limit) {
+        const auto count = static_cast<int>(std::min(y.size() - first, blas_limit));
+        if constexpr (std::same_as<T, float>) {
+            cblas_saxpy(count, alpha, &x[first], 1, &y[first], 1);
+        } else if constexpr (std::same_as<T, double>) {
+            cblas_daxpy(count, alpha, &x[first], 1, &y[first], 1);
+        } else {
+            (std::same_as<RealOf<T>, float> ? cblas_caxpy : cblas_zaxpy)(count, &alpha, &x[first], 1, &y[first], 1);
+        }
+    }
+}
+
+template <class T>
+void Kernel<Total<T>, cpu::Target>::operator()(std::span<const T> in, T& total) const {
+    total = std::accumulate(in.begin(), in.end(), T{0}, wrapping_plus<T>);
+}
+
+template <class T>
+void Kernel<Scan<T>, cpu::Target>::operator()(std::span<const T> in, std::span<T> out, SumBefore<T, Space::host> before,
+                                              SumAfter<T, Space::host> after) const {
+    std::inclusive_scan(in.begin(), in.end(), out.begin(), wrapping_plus<T>, before.size() > 0 ? before[0] : T{0});
+    for (T& last : after) last = out.back();
+}
+
+template struct Kernel<Axpy<float>, cpu::Target>;
+template struct Kernel<Axpy<double>, cpu::Target>;
+template struct Kernel<Axpy<std::complex<float>>, cpu::Target>;
+template struct Kernel<Axpy<std::complex<double>>, cpu::Target>;
+template struct Kernel<Total<std::int32_t>, cpu::Target>;
+template struct Kernel<Total<std::uint32_t>, cpu::Target>;
+template struct Kernel<Total<std::int64_t>, cpu::Target>;
+template struct Kernel<Total<std::uint64_t>, cpu::Target>;
+template struct Kernel<Scan<std::int32_t>, cpu::Target>;
+template struct Kernel<Scan<std::uint32_t>, cpu::Target>;
+template struct Kernel<Scan<std::int64_t>, cpu::Target>;
+template struct Kernel<Scan<std::uint64_t>, cpu::Target>;
+
+} // namespace yoke::linalg
