@@ -185,6 +185,8 @@ yoke::Config Suite::cpu_config() const {
     auto config = yoke::Config::from_environment();
     if (cores() > 0) config.cpus = cores();
     config.cuda_devices = 0;
+    config.opencl_devices = 0;
+    config.dpus = 0;
     config.sim_devices = 0;
     return config;
 }

@@ -22,6 +22,8 @@ inline Config machine(std::size_t cpus, std::size_t sim_devices = 0) {
     Config config;
     config.cpus = cpus;
     config.cuda_devices = 0;
+    config.opencl_devices = 0;
+    config.dpus = 0;
     config.cache_directory = "";
     config.sim_devices = sim_devices;
     return config;
