@@ -78,34 +78,27 @@ void StreamContext::enqueue(cudaKernel_t kernel, const Grid& grid,
     if (task_has_stream_) flush();
 }
 
-cublasHandle_t StreamContext::blas() {
-    cudaStream_t bound = stream();
-    if (!blas_) {
-        BlasHandle handle = supplies_->take_blas();
-        check(cublasSetStream(handle.get(), bound));
-        blas_ = std::move(handle);
+template <class Handle>
+typename Handle::pointer StreamContext::bound(Handle& handle, Handle (Supplies::*take)(), auto set_stream) {
+    cudaStream_t ours = stream();
+    if (!handle) {
+        Handle taken = std::invoke(take, supplies_);
+        check(set_stream(taken.get(), ours));
+        handle = std::move(taken);
     }
-    return blas_.get();
+    return handle.get();
+}
+
+cublasHandle_t StreamContext::blas() {
+    return bound(blas_, &Supplies::take_blas, cublasSetStream);
 }
 
 cusolverDnHandle_t StreamContext::solver() {
-    cudaStream_t bound = stream();
-    if (!solver_) {
-        SolverHandle handle = supplies_->take_solver();
-        check(cusolverDnSetStream(handle.get(), bound));
-        solver_ = std::move(handle);
-    }
-    return solver_.get();
+    return bound(solver_, &Supplies::take_solver, cusolverDnSetStream);
 }
 
 cusparseHandle_t StreamContext::sparse() {
-    cudaStream_t bound = stream();
-    if (!sparse_) {
-        SparseHandle handle = supplies_->take_sparse();
-        check(cusparseSetStream(handle.get(), bound));
-        sparse_ = std::move(handle);
-    }
-    return sparse_.get();
+    return bound(sparse_, &Supplies::take_sparse, cusparseSetStream);
 }
 
 void* StreamContext::workspace(std::size_t bytes) {

@@ -71,6 +71,8 @@ public:
 
 private:
     void enqueue(cudaKernel_t kernel, const Grid& grid, std::span<const std::span<const std::byte>> arguments) override;
+    template <class Handle>
+    typename Handle::pointer bound(Handle& handle, Handle (Supplies::*take)(), auto set_stream);
 
     cudaStream_t stream_;
     KernelBatch batch_{stream_};
