@@ -28,12 +28,7 @@ public:
 
     void submitted(Task task, std::span<const Task> predecessors) override {
         const Candidates candidates = crew_.candidates(task);
-        double seconds = candidates.cpu ? crew_->run_time(task, *candidates.cpu) : HUGE_VAL;
-        for (const WorkerInfo& device : crew_.devices()) {
-            if (candidates.has(device)) seconds = std::min(seconds, crew_->run_time(task, device.id));
-        }
-        lookahead_.add(task, predecessors, seconds);
-        last_submission_.store(crew_->now(), std::memory_order_relaxed); // a hint
+        lookahead_.add(task, predecessors, crew_.shortest_run(task, candidates));
     }
 
     Route push(Task task, std::optional<WorkerId> origin) override {
@@ -101,9 +96,7 @@ private:
     /// What a device has taken cannot be reordered, so it takes little while more of the graph is arriving.
     [[nodiscard]] bool waits_for_window(const Node& node) const {
         constexpr std::size_t enough_to_start = 8;
-        constexpr double pause_that_ends_a_burst = 30e-6;
-        return node.taken >= enough_to_start &&
-               crew_->now() - last_submission_.load(std::memory_order_relaxed) < pause_that_ends_a_burst;
+        return node.taken >= enough_to_start && lookahead_.is_growing();
     }
 
     /// The device that should run the task, or null for the CPUs. Adds the task to that backlog.
@@ -138,7 +131,6 @@ private:
     StealingQueues cpu_queues_;
     std::vector<Node> nodes_;
     Lookahead lookahead_;
-    alignas(detail::cache_line) std::atomic<double> last_submission_{0};
 };
 
 } // namespace

@@ -105,7 +105,7 @@ std::vector<Index> last_writers(const PlanInput& input) {
     std::vector<Index> writers(input.data.size(), no_index);
     for (Index task = 0; task < input.tasks.size(); ++task) {
         const PlanInput::Task& pending = input.tasks[task];
-        for (const Index datum : std::span{pending.data}.first(pending.written)) writers[datum] = task;
+        for (const Index datum : pending.data.first(pending.written)) writers[datum] = task;
     }
     return writers;
 }

@@ -35,7 +35,15 @@ class Crew {
 public:
     explicit Crew(Machine& machine)
         : machine_{&machine}, workers_{machine.workers()},
-          cpus_{static_cast<WorkerId>(std::ranges::count(workers_, host_node, &WorkerInfo::node))} {}
+          cpus_{static_cast<WorkerId>(std::ranges::count(workers_, host_node, &WorkerInfo::node))} {
+        const auto traits = [](const WorkerInfo& device) {
+            return std::tie(device.kind, device.model, device.memory, device.largest_allocation);
+        };
+        for (WorkerId id = cpus_ + 1; id < workers_.size(); ++id) {
+            if (traits(workers_[id]) == traits(workers_[id - 1]))
+                repeated_nodes_ |= std::uint64_t{1} << workers_[id].node;
+        }
+    }
 
     Machine* operator->() const { return machine_; }
     [[nodiscard]] const WorkerInfo& operator[](WorkerId worker) const { return workers_[worker]; }
@@ -45,8 +53,10 @@ public:
     /// Where only some CPU workers can run tasks, those take turns.
     Candidates candidates(Task task) {
         Candidates found;
+        bool can_run = false;
         for (const WorkerInfo& device : devices()) {
-            if (machine_->can_run(task, device.id)) found.nodes |= std::uint64_t{1} << device.node;
+            if (!is_like_previous(device, task)) can_run = machine_->can_run(task, device.id);
+            if (can_run) found.nodes |= std::uint64_t{1} << device.node;
         }
         if (cpus_ == 0) return found;
         if (!task.is_restricted()) {
@@ -78,8 +88,8 @@ public:
         Offer bid;
         for (const WorkerInfo& device : devices()) {
             if (!candidates.has(device)) continue;
-            const bool is_alike = bid.worker && !task.is_restricted() && bid.worker->model == device.model;
-            bid = {&device, backlog(device), 0, is_alike ? bid.run : machine_->run_time(task, device.id)};
+            bid = {&device, backlog(device), 0,
+                   is_like_previous(device, task) ? bid.run : machine_->run_time(task, device.id)};
             if (best.worker && bid.finish() >= best.finish(transfer_weight)) continue;
             bid.transfer = machine_->transfer_time(task, device.id);
             if (!best.worker || bid.finish(transfer_weight) < best.finish(transfer_weight)) best = bid;
@@ -87,10 +97,25 @@ public:
         return best;
     }
 
+    [[nodiscard]] double shortest_run(Task task, const Candidates& candidates) const {
+        double seconds = candidates.cpu ? machine_->run_time(task, *candidates.cpu) : HUGE_VAL;
+        for (const WorkerInfo& device : devices()) {
+            if (candidates.has(device) && !is_like_previous(device, task))
+                seconds = std::min(seconds, machine_->run_time(task, device.id));
+        }
+        return seconds;
+    }
+
 private:
+    /// Whether all that holds for the task on the device before this one holds here too, transfers aside.
+    [[nodiscard]] bool is_like_previous(const WorkerInfo& device, Task task) const {
+        return (repeated_nodes_ >> device.node & 1U) != 0 && !task.is_restricted();
+    }
+
     Machine* machine_;
     std::span<const WorkerInfo> workers_;
     WorkerId cpus_;
+    std::uint64_t repeated_nodes_ = 0;
     std::atomic<WorkerId> turn_{0};
 };
 

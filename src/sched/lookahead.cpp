@@ -18,31 +18,57 @@ Lookahead::Lookahead(const Crew& crew) : crew_{&crew}, queues_(crew.devices().si
     for (const WorkerInfo& device : crew.devices()) capacity_ += device.memory;
 }
 
+Lookahead::Entry& Lookahead::take_entry() {
+    if (spare_.empty()) return storage_.emplace_back();
+    Entry& entry = *spare_.back();
+    spare_.pop_back();
+    entry.predecessors.clear();
+    entry.data.clear();
+    entry.written = 0;
+    return entry;
+}
+
+void Lookahead::recycle_entries() {
+    std::ranges::copy_if(entries_, std::back_inserter(spare_), [](const Entry* entry) { return !entry->task; });
+    std::erase_if(entries_, [](const Entry* entry) { return !entry->task; });
+}
+
 void Lookahead::add(Task task, std::span<const Task> predecessors, double seconds) {
-    auto entry = std::make_unique<Entry>(
-        Entry{.task = task, .priority = task.priority(), .seconds = seconds, .critical_path = seconds});
+    // Planning as the window doubles takes half of this, which leaves enough for the end of the burst.
+    constexpr double plans_per_task = 4;
+    last_growth_.store((*crew_)->now(), std::memory_order_relaxed); // a hint
     const std::scoped_lock lock{lock_};
-    entry->serial = next_serial_++;
-    entry->rank = unplanned + entry->serial;
+    Entry& entry = take_entry();
+    entry.task = task;
+    entry.serial = next_serial_++;
+    entry.rank = unplanned + entry.serial;
+    entry.priority = task.priority();
+    entry.seconds = entry.critical_path = seconds;
     for (const Task predecessor : predecessors) {
         if (const auto found = by_task_.find(predecessor.get()); found != by_task_.end()) {
-            entry->predecessors.push_back(found->second->serial);
+            entry.predecessors.push_back({found->second, found->second->serial});
         }
     }
     for (std::size_t index = 0; capacity_ > 0 && index < task.operand_count(); ++index) {
         const auto [datum, mode] = task.operand(index);
         if (datum.bytes == 0 || mode == Mode::scratch || mode == Mode::reduce) continue;
         Usage& usage = usage_[datum.id];
-        usage.bytes = datum.bytes;
+        usage.datum = datum;
         ++usage.uses;
-        entry->data.push_back(datum.id);
+        entry.data.push_back(&usage);
         if (mode == Mode::read) continue;
         ++usage.writes;
-        std::swap(entry->data[entry->written++], entry->data.back());
+        std::swap(entry.data[entry.written++], entry.data.back());
     }
-    by_task_[task.get()] = entry.get();
-    entries_.push_back(std::move(entry));
+    by_task_[task.get()] = &entry;
+    entries_.push_back(&entry);
     ++added_since_plan_;
+    budget_ += plans_per_task;
+}
+
+bool Lookahead::is_growing() const {
+    constexpr double pause_that_ends_a_burst = 30e-6;
+    return (*crew_)->now() - last_growth_.load(std::memory_order_relaxed) < pause_that_ends_a_burst;
 }
 
 void Lookahead::push(Task task, NodeId node) {
@@ -83,7 +109,7 @@ Task Lookahead::pop(const WorkerInfo& worker) {
     // A result that will be evicted sooner or later can go now, while nothing waits for its room.
     if (overflows_ && entry.written > 0 &&
         std::ranges::all_of(std::span{entry.data}.first(entry.written),
-                            [this](const void* id) { return usage_.at(id).writes == 1; })) {
+                            [](const Usage* usage) { return usage->writes == 1; })) {
         task.write_back_results();
     }
     give_out(entry, worker.is_device());
@@ -92,75 +118,82 @@ Task Lookahead::pop(const WorkerInfo& worker) {
 
 void Lookahead::give_out(Entry& entry, bool to_device) {
     for (std::size_t index = 0; index < entry.data.size(); ++index) {
-        const auto found = usage_.find(entry.data[index]);
-        Usage& usage = found->second;
+        Usage& usage = *entry.data[index];
         usage.resident = to_device || (usage.resident && index >= entry.written);
         if (index < entry.written) --usage.writes;
         if (const auto rank = std::ranges::lower_bound(usage.ranks, entry.rank, std::greater{});
             rank != usage.ranks.end() && *rank == entry.rank) {
             usage.ranks.erase(rank);
         }
-        if (--usage.uses == 0) usage_.erase(found);
+        if (const void* id = usage.datum.id; --usage.uses == 0) usage_.erase(id);
     }
     by_task_.erase(std::exchange(entry.task, {}).get());
-    seconds_since_plan_ += entry.seconds / static_cast<double>(to_device ? crew_->devices().size() : crew_->cpus());
-    if (entries_.size() > 2 * by_task_.size()) std::erase_if(entries_, [](const auto& old) { return !old->task; });
+    if (entries_.size() > 2 * by_task_.size()) recycle_entries();
+
+    constexpr double work_per_planning = 20;
+    const double planning_seconds_per_task = overflows_ ? 5e-7 : 2e-7;
+    const auto workers = static_cast<double>(to_device ? crew_->devices().size() : crew_->cpus());
+    budget_ += entry.seconds / workers / work_per_planning / planning_seconds_per_task;
 }
 
 bool Lookahead::plan_is_due() const {
-    const double planning_seconds_per_task = capacity_ > 0 ? 8e-7 : 2e-7;
-    constexpr double work_per_planning = 20;
-    const double planning = planning_seconds_per_task * static_cast<double>(by_task_.size());
-    return added_since_plan_ > 0 &&
-           (4 * added_since_plan_ >= by_task_.size() || seconds_since_plan_ >= work_per_planning * planning);
+    if (added_since_plan_ == 0) return false;
+    const std::size_t tasks = by_task_.size();
+    return 2 * added_since_plan_ >= tasks || (budget_ >= static_cast<double>(tasks) && !is_growing());
 }
 
 PlanInput Lookahead::describe_window() {
-    std::erase_if(entries_, [](const auto& entry) { return !entry->task; });
+    recycle_entries();
     for (auto& [id, usage] : usage_) usage.index = no_index;
 
     PlanInput input;
     input.tasks.reserve(entries_.size());
-    std::vector<std::uint64_t> serials;
-    for (const auto& entry : entries_) {
-        PlanInput::Task& task =
-            input.tasks.emplace_back(PlanInput::Task{.seconds = entry->seconds, .written = entry->written});
-        for (const std::uint64_t serial : entry->predecessors) {
-            if (const auto found = std::ranges::lower_bound(serials, serial);
-                found != serials.end() && *found == serial) {
-                task.predecessors.push_back(static_cast<Index>(found - serials.begin()));
-            }
+    std::size_t mentions = 0;
+    for (const Entry* entry : entries_) mentions += entry->predecessors.size() + entry->data.size();
+    input.indices.resize(mentions);
+
+    auto next = input.indices.begin();
+    for (Entry* entry : entries_) {
+        const auto predecessors = next;
+        for (const auto [earlier, serial] : entry->predecessors) {
+            if (earlier->task && earlier->serial == serial) *next++ = earlier->index;
         }
-        serials.push_back(entry->serial);
-        for (const void* id : entry->data) {
-            Usage& usage = usage_.at(id);
-            if (usage.index == no_index) {
-                usage.index = static_cast<Index>(input.data.size());
-                input.data.push_back({usage.bytes, usage.resident});
+        const auto data = next;
+        for (Usage* usage : entry->data) {
+            if (usage->index == no_index) {
+                usage->index = static_cast<Index>(input.data.size());
+                input.data.push_back({usage->datum.bytes, usage->resident});
             }
-            task.data.push_back(usage.index);
+            *next++ = usage->index;
         }
+        entry->index = static_cast<Index>(input.tasks.size());
+        input.tasks.push_back({entry->seconds, {predecessors, data}, {data, next}, entry->written});
     }
     return input;
 }
 
 void Lookahead::plan() {
+    const bool was_growing = is_growing();
     const PlanInput input = describe_window();
     const std::vector<double> paths = critical_paths(input);
-    for (std::size_t index = 0; index < entries_.size(); ++index) entries_[index]->critical_path = paths[index];
+    for (Entry* entry : entries_) entry->critical_path = paths[entry->index];
     if (capacity_ > 0) {
         overflows_ = overflows(input, capacity_);
         const std::vector<Index> order = order_for_reuse(input, capacity_);
-        std::vector<std::vector<std::uint64_t>> ranks(input.data.size());
+        for (auto& [id, usage] : usage_) usage.ranks.clear();
         for (std::size_t rank = order.size(); rank-- > 0;) {
-            entries_[order[rank]]->rank = rank;
-            for (const Index datum : input.tasks[order[rank]].data) ranks[datum].push_back(rank);
+            Entry& entry = *entries_[order[rank]];
+            entry.rank = rank;
+            if (!overflows_) continue;
+            for (Usage* usage : entry.data) usage->ranks.push_back(rank);
         }
-        for (auto& [id, usage] : usage_) usage.ranks = std::move(ranks[usage.index]);
     }
     for (NodeId node = 0; node < queues_.size(); ++node) std::ranges::make_heap(queues_[node].heap, goes_later(node));
     added_since_plan_ = 0;
-    seconds_since_plan_ = 0;
+    const auto planned = static_cast<double>(entries_.size());
+    budget_ = std::clamp(budget_ - planned, 0.0, 2 * planned);
+    // The submitter has not paused: it has been waiting for the lock.
+    if (was_growing) last_growth_.store((*crew_)->now(), std::memory_order_relaxed);
 }
 
 void Lookahead::order_victims(std::span<Datum> candidates) {

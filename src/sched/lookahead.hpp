@@ -3,6 +3,8 @@
 #include "sched/crew.hpp"
 #include "sched/plan.hpp"
 
+#include <deque>
+#include <memory_resource>
 #include <mutex>
 #include <unordered_map>
 
@@ -24,6 +26,8 @@ public:
     /// The priority of the node's first task. Takes no lock.
     [[nodiscard]] std::optional<int> top_priority(NodeId node) const;
     Task pop(const WorkerInfo& worker);
+    /// Whether tasks are being submitted at this moment. Takes no lock.
+    [[nodiscard]] bool is_growing() const;
 
     /// Puts first what is needed last.
     void order_victims(std::span<Datum> candidates);
@@ -32,23 +36,30 @@ private:
     static constexpr std::uint64_t unplanned = std::uint64_t{1} << 62;
 
     struct Usage {
-        std::size_t bytes = 0;
+        Datum datum{};
         std::size_t uses = 0; ///< By tasks that have not been given out.
         std::size_t writes = 0;
         bool resident = false;            ///< As far as is known here.
-        std::vector<std::uint64_t> ranks; ///< Of the planned uses, the last first.
+        std::vector<std::uint64_t> ranks; ///< Of the planned uses, the last first. Kept only if memory is short.
         std::uint32_t index = 0;          ///< In the plan.
     };
     struct Entry {
+        /// Entries are used again, and then have another serial.
+        struct Reference {
+            const Entry* entry;
+            std::uint64_t serial;
+        };
+
         Task task; ///< Null once given out.
         std::uint64_t serial = 0;
         std::uint64_t rank = 0;
         int priority = 0;
         double seconds = 0;
         double critical_path = 0;
-        std::vector<std::uint64_t> predecessors; ///< Their serials.
-        std::vector<const void*> data;           ///< Those that it writes come first.
-        std::uint32_t written = 0;
+        std::vector<Reference> predecessors;
+        std::vector<Usage*> data; ///< Those that it writes come first.
+        Index written = 0;
+        Index index = 0; ///< In the plan.
     };
     struct alignas(detail::cache_line) Queue {
         std::vector<Entry*> heap;
@@ -57,6 +68,8 @@ private:
 
     [[nodiscard]] auto goes_later(NodeId node) const;
     void publish(NodeId node);
+    Entry& take_entry();
+    void recycle_entries();
     [[nodiscard]] bool plan_is_due() const;
     PlanInput describe_window();
     void plan();
@@ -67,13 +80,17 @@ private:
     std::vector<Queue> queues_;
 
     detail::SpinLock lock_;
-    std::vector<std::unique_ptr<Entry>> entries_; ///< By serial. Those given out stay until the next plan.
-    std::unordered_map<const void*, Entry*> by_task_;
-    std::unordered_map<const void*, Usage> usage_;
+    std::deque<Entry> storage_;
+    std::vector<Entry*> spare_;
+    std::vector<Entry*> entries_; ///< By serial. Those given out stay for a while.
+    std::pmr::unsynchronized_pool_resource pool_;
+    std::pmr::unordered_map<const void*, Entry*> by_task_{&pool_};
+    std::pmr::unordered_map<const void*, Usage> usage_{&pool_};
     std::uint64_t next_serial_ = 0;
     std::size_t added_since_plan_ = 0;
-    double seconds_since_plan_ = 0; ///< The predicted wall time of the tasks given out.
+    double budget_ = 0; ///< How many tasks may be planned. Adding tasks and giving them out earns it.
     bool overflows_ = false;
+    alignas(detail::cache_line) std::atomic<double> last_growth_{0};
 };
 
 } // namespace yoke::sched

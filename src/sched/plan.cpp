@@ -10,6 +10,30 @@
 namespace yoke::sched {
 namespace {
 
+/// For each task or datum, the tasks that have it in one of their lists, in submission order.
+class Mentions {
+public:
+    Mentions(const PlanInput& input, std::size_t count, std::span<const Index> PlanInput::Task::*list)
+        : starts_(count + 1) {
+        for (const PlanInput::Task& task : input.tasks) {
+            for (const Index mentioned : task.*list) ++starts_[mentioned];
+        }
+        std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+        tasks_.resize(starts_.back());
+        for (auto task = static_cast<Index>(input.tasks.size()); task-- > 0;) {
+            for (const Index mentioned : input.tasks[task].*list) tasks_[--starts_[mentioned]] = task;
+        }
+    }
+
+    std::span<const Index> operator[](Index mentioned) const {
+        return std::span{tasks_}.subspan(starts_[mentioned], starts_[mentioned + 1] - starts_[mentioned]);
+    }
+
+private:
+    std::vector<Index> starts_;
+    std::vector<Index> tasks_;
+};
+
 /// Builds an order that respects the dependencies. It suggests one by groups of results, each level by level.
 class Sequence {
 public:
@@ -17,22 +41,23 @@ public:
     using Key = std::tuple<Index, Index, Index>;
     using Queue = std::priority_queue<Key, std::vector<Key>, std::greater<>>;
 
-    Sequence(const PlanInput& input, std::span<const Index> group_of_datum) : nodes_(input.tasks.size()) {
+    Sequence(const PlanInput& input, std::span<const Index> group_of_datum)
+        : nodes_(input.tasks.size()), successors_{input, input.tasks.size(), &PlanInput::Task::predecessors} {
+        order_.reserve(nodes_.size());
         for (Index task = 0; task < nodes_.size(); ++task) {
             const PlanInput::Task& pending = input.tasks[task];
             Node& node = nodes_[task];
             // A task with no result goes as soon as it can, which frees its inputs.
             node.group = pending.written == 0 ? 0 : group_of_datum[pending.data.front()];
-            node.blockers = pending.predecessors.size();
-            for (const Index earlier : pending.predecessors) {
+            node.blockers = static_cast<Index>(pending.predecessors.size());
+            for (const Index earlier : pending.predecessors)
                 node.depth = std::max(node.depth, nodes_[earlier].depth + 1);
-                nodes_[earlier].successors.push_back(task);
-            }
         }
         // What an early group waits for is as urgent as it is.
-        std::for_each(nodes_.rbegin(), nodes_.rend(), [this](Node& node) {
-            for (const Index later : node.successors) node.group = std::min(node.group, nodes_[later].group);
-        });
+        for (auto task = static_cast<Index>(nodes_.size()); task-- > 0;) {
+            for (const Index later : successors_[task])
+                nodes_[task].group = std::min(nodes_[task].group, nodes_[later].group);
+        }
     }
 
     [[nodiscard]] Key key(Index task) const { return {nodes_[task].group, nodes_[task].depth, task}; }
@@ -53,7 +78,7 @@ public:
 
     void append(Index task, const auto& on_ready) {
         order_.push_back(task);
-        for (const Index later : nodes_[task].successors) {
+        for (const Index later : successors_[task]) {
             if (--nodes_[later].blockers == 0) on_ready(later);
         }
     }
@@ -64,10 +89,10 @@ private:
     struct Node {
         Index group = 0;
         Index depth = 0;
-        std::size_t blockers = 0;
-        std::vector<Index> successors;
+        Index blockers = 0;
     };
     std::vector<Node> nodes_;
+    Mentions successors_;
     std::vector<Index> order_;
 };
 
@@ -76,14 +101,13 @@ private:
 class GreedyLoading {
 public:
     explicit GreedyLoading(const PlanInput& input)
-        : input_{&input}, sequence_{input, last_writers(input)}, data_(input.data.size()),
+        : input_{&input}, sequence_{input, last_writers(input)},
+          users_{input, input.data.size(), &PlanInput::Task::data}, data_(input.data.size()),
           missing_(input.tasks.size()) {
         for (Index datum = 0; datum < data_.size(); ++datum) data_[datum].resident = input.data[datum].resident;
         for (Index task = 0; task < missing_.size(); ++task) {
             for (const Index datum : input.tasks[task].data) {
-                if (data_[datum].resident) continue;
-                data_[datum].users.push_back(task);
-                ++missing_[task];
+                if (!data_[datum].resident) ++missing_[task];
             }
             if (missing_[task] == 1) credit(task, input.tasks[task].seconds);
         }
@@ -113,7 +137,6 @@ private:
         bool resident = false;
         bool wanted = false; ///< A ready task lacks only this.
         double gain = 0;     ///< The seconds of all tasks that lack only this.
-        std::vector<Index> users;
     };
 
     /// The task lacks one datum.
@@ -131,9 +154,9 @@ private:
     void load(Index datum) {
         if (data_[datum].resident) return;
         data_[datum].resident = true;
-        for (const Index task : data_[datum].users) --missing_[task];
+        for (const Index task : users_[datum]) --missing_[task];
         Index previous = no_index;
-        for (const Index task : data_[datum].users) {
+        for (const Index task : users_[datum]) {
             if (task == previous) continue; // it uses the datum twice
             previous = task;
             if (missing_[task] == 1) credit(task, input_->tasks[task].seconds);
@@ -143,6 +166,7 @@ private:
 
     const PlanInput* input_;
     Sequence sequence_;
+    Mentions users_;
     std::vector<Prospect> data_;
     std::vector<Index> missing_; ///< By task.
     Sequence::Queue runnable_;

@@ -15,8 +15,8 @@ inline constexpr Index no_index = ~Index{0};
 struct PlanInput {
     struct Task {
         double seconds = 0;
-        std::vector<Index> predecessors;
-        std::vector<Index> data;
+        std::span<const Index> predecessors;
+        std::span<const Index> data;
         Index written = 0; ///< The first so many of `data`.
     };
     struct Datum {
@@ -25,6 +25,7 @@ struct PlanInput {
     };
     std::vector<Task> tasks;
     std::vector<Datum> data;
+    std::vector<Index> indices; ///< What the tasks' spans point into.
 };
 
 /// For each task, the seconds from its start to the end of the longest chain that it heads.

@@ -42,6 +42,34 @@ private:
     double clock_seconds_ = best_of(1000, [] { return seconds_of([] {}); });
 };
 
+/// The machine, but for `prefetch`: starting copies is no part of choosing a worker.
+class WithoutPrefetch final : public yoke::Machine {
+public:
+    explicit WithoutPrefetch(Machine& real) : real_{&real} {}
+
+    [[nodiscard]] std::span<const yoke::WorkerInfo> workers() const override { return real_->workers(); }
+    [[nodiscard]] double now() const override { return real_->now(); }
+    [[nodiscard]] bool can_run(yoke::Task task, yoke::WorkerId id) const override { return real_->can_run(task, id); }
+    [[nodiscard]] double run_time(yoke::Task task, yoke::WorkerId id) const override {
+        return real_->run_time(task, id);
+    }
+    [[nodiscard]] bool is_measured(yoke::Task task, yoke::WorkerId id) const override {
+        return real_->is_measured(task, id);
+    }
+    [[nodiscard]] double transfer_time(yoke::Task task, yoke::WorkerId id) const override {
+        return real_->transfer_time(task, id);
+    }
+    [[nodiscard]] bool is_resident(yoke::Task task, std::size_t operand, yoke::WorkerId id) const override {
+        return real_->is_resident(task, operand, id);
+    }
+    void prefetch(yoke::Task /*task*/, yoke::WorkerId /*id*/) override {}
+    void wake(yoke::WorkerId id) override { real_->wake(id); }
+    void wake_cpu() override { real_->wake_cpu(); }
+
+private:
+    Machine* real_;
+};
+
 /// Empty tasks in the pattern of a tiled matrix product.
 void submit_tasks(yoke::Runtime& rt, std::size_t tasks, double flops) {
     constexpr std::size_t side = 16;
@@ -75,12 +103,15 @@ void in_simulation(yoke::Config config, const std::function<void(yoke::Runtime&)
                    program, config);
 }
 
-double placement_cost(const Suite& suite, Runner runner, const std::string& policy, std::size_t tasks, double flops) {
+double placement_cost(const Suite& suite, Runner runner, const std::string& policy, std::size_t tasks, double flops,
+                      bool prefetches = true) {
     return best_of(suite.repetitions(), [&] {
         std::atomic<double> total{0};
         yoke::Config config = suite.cpu_config();
+        std::optional<WithoutPrefetch> bare;
         config.make_scheduler = [&](yoke::Machine& machine) {
-            return std::make_unique<Timed>(yoke::find_policy(policy)(machine), total);
+            return std::make_unique<Timed>(yoke::find_policy(policy)(prefetches ? machine : bare.emplace(machine)),
+                                           total);
         };
         runner(config, [&](yoke::Runtime& rt) { submit_tasks(rt, tasks, flops); });
         return total * 1e6 / static_cast<double>(tasks);
@@ -97,6 +128,8 @@ void add_placement_rows(Suite& suite, std::size_t tasks) {
         for (const char* policy : {"auto", "dmda", "dmdas"}) {
             suite.add(row, {policy}, [=, &suite] { return placement_cost(suite, runner, policy, tasks, small); });
         }
+        suite.add(row, {"dmda, no prefetch"},
+                  [=, &suite] { return placement_cost(suite, runner, "dmda", tasks, small, false); });
         suite.add(row, {"auto, planning"}, [=, &suite] { return placement_cost(suite, runner, "auto", tasks, large); });
     };
     add_row({"placement, 15+1 workers"}, on_threads);
