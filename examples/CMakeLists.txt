@@ -9,7 +9,7 @@ function(yoke_example name)
 endfunction()
 
 yoke_example(cholesky cholesky.cpp)
-foreach(name axpy scan spmv)
+foreach(name axpy cg scan spmv)
     yoke_example(${name} ${name}.cpp)
     yoke_compile_quickly(${name})
 endforeach()

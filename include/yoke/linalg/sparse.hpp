@@ -8,6 +8,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 namespace yoke::linalg {
 
@@ -51,5 +52,42 @@ void spmv(Runtime& rt, std::type_identity_t<T> alpha, const SparseMatrix<T>& a, 
           std::type_identity_t<T> beta, const Vector<T>& y) {
     spmv(rt, alpha, a, x, beta, a.split(y));
 }
+
+/// About the square root of the precision.
+template <Number T>
+inline constexpr double default_tolerance = std::same_as<RealOf<T>, float> ? 1e-4 : 1e-8;
+
+struct CgOptions {
+    std::optional<double> tolerance; ///< The ‖b − Ax‖ / ‖b‖ to reach; by default, `default_tolerance`.
+    std::optional<std::size_t> max_iterations; ///< By default, 10 for each row, but from 100 to 100,000.
+};
+
+struct CgResult {
+    std::size_t iterations = 0;
+    double residual = 0; ///< ‖b − Ax‖ / ‖b‖
+};
+
+/// Conjugate gradients found no solution.
+class YOKE_API CgError : public Error {
+public:
+    enum class Cause : std::uint8_t { not_positive_definite, not_finite, not_converged };
+
+    CgError(Cause cause, CgResult progress, const std::string& message);
+
+    [[nodiscard]] Cause cause() const { return cause_; }
+    /// How far it came.
+    [[nodiscard]] CgResult progress() const { return progress_; }
+
+private:
+    Cause cause_;
+    CgResult progress_;
+};
+
+/// Solves Ax = b by conjugate gradients, for a symmetric or Hermitian positive definite A, from the guess in `x`.
+/// It returns at once, and later tasks that use `x` follow the solve. A `CgError` reaches whoever waits for `x` or for
+/// the future, whose `cancel` ends the solve early. Throws `UsageError` for sizes that differ or a bad tolerance.
+template <Number T>
+YOKE_API Future<CgResult> cg(Runtime& rt, const SparseMatrix<T>& a, const Vector<T>& b, const Vector<T>& x,
+                             const CgOptions& options = {});
 
 } // namespace yoke::linalg

@@ -1,5 +1,6 @@
 #include "linalg/sparse/operations.hpp"
 #include "linalg/sparse/row_product.hpp"
+#include "linalg/vector/instantiate.hpp"
 
 namespace yoke::linalg {
 
@@ -12,9 +13,6 @@ void Kernel<Spmv<T>, cpu::Target>::operator()(T alpha, SparseTile<const T> a, st
     }
 }
 
-template struct Kernel<Spmv<float>, cpu::Target>;
-template struct Kernel<Spmv<double>, cpu::Target>;
-template struct Kernel<Spmv<std::complex<float>>, cpu::Target>;
-template struct Kernel<Spmv<std::complex<double>>, cpu::Target>;
+YOKE_INSTANTIATE_FOR_NUMBERS(Spmv, cpu::Target);
 
 } // namespace yoke::linalg

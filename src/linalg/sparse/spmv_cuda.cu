@@ -3,6 +3,7 @@
 
 #include "linalg/sparse/operations.hpp"
 #include "linalg/sparse/spmv_cuda.cuh"
+#include "linalg/vector/instantiate.hpp"
 
 namespace yoke::linalg {
 namespace {
@@ -168,9 +169,6 @@ template void launch_product(cuda::Context&, const SparseProduct<float>&);
 template void launch_product(cuda::Context&, const SparseProduct<double>&);
 template void launch_product(cuda::Context&, const SparseProduct<Native<std::complex<float>>>&);
 template void launch_product(cuda::Context&, const SparseProduct<Native<std::complex<double>>>&);
-template struct Kernel<Spmv<float>, cuda::Target>;
-template struct Kernel<Spmv<double>, cuda::Target>;
-template struct Kernel<Spmv<std::complex<float>>, cuda::Target>;
-template struct Kernel<Spmv<std::complex<double>>, cuda::Target>;
+YOKE_INSTANTIATE_FOR_NUMBERS(Spmv, cuda::Target);
 
 } // namespace yoke::linalg

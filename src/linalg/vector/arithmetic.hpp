@@ -4,6 +4,7 @@
 
 #include <yoke/export.hpp>
 
+#include <cfloat>
 #include <concepts>
 
 namespace yoke::linalg {
@@ -26,6 +27,13 @@ YOKE_HOST_DEVICE double inner(T a, T b) {
     } else {
         return inner(a.real(), b.real()) + inner(a.imag(), b.imag());
     }
+}
+
+/// As `inner`, but no underflow makes it 0, so that only a vector of zeros has a norm of 0.
+template <class T>
+YOKE_HOST_DEVICE double nonvanishing_inner(T a, T b) {
+    const double product = inner(a, b);
+    return product == 0 && a == b && a != T{0} ? DBL_TRUE_MIN : product;
 }
 
 } // namespace yoke::linalg

@@ -1,3 +1,4 @@
+#include "linalg/vector/instantiate.hpp"
 #include "linalg/vector/operations.hpp"
 
 #include <cblas.h>
@@ -44,17 +45,8 @@ void Kernel<Scan<T>, cpu::Target>::operator()(std::span<const T> in, std::span<T
     for (T& last : after) last = out.back();
 }
 
-template struct Kernel<Axpy<float>, cpu::Target>;
-template struct Kernel<Axpy<double>, cpu::Target>;
-template struct Kernel<Axpy<std::complex<float>>, cpu::Target>;
-template struct Kernel<Axpy<std::complex<double>>, cpu::Target>;
-template struct Kernel<Total<std::int32_t>, cpu::Target>;
-template struct Kernel<Total<std::uint32_t>, cpu::Target>;
-template struct Kernel<Total<std::int64_t>, cpu::Target>;
-template struct Kernel<Total<std::uint64_t>, cpu::Target>;
-template struct Kernel<Scan<std::int32_t>, cpu::Target>;
-template struct Kernel<Scan<std::uint32_t>, cpu::Target>;
-template struct Kernel<Scan<std::int64_t>, cpu::Target>;
-template struct Kernel<Scan<std::uint64_t>, cpu::Target>;
+YOKE_INSTANTIATE_FOR_NUMBERS(Axpy, cpu::Target);
+YOKE_INSTANTIATE_FOR_INTEGERS(Total, cpu::Target);
+YOKE_INSTANTIATE_FOR_INTEGERS(Scan, cpu::Target);
 
 } // namespace yoke::linalg

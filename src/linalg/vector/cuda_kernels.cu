@@ -1,4 +1,5 @@
 #include "linalg/vector/cuda_support.cuh"
+#include "linalg/vector/instantiate.hpp"
 #include "linalg/vector/operations.hpp"
 
 #include <cub/device/device_scan.cuh>
@@ -83,17 +84,8 @@ void Kernel<Scan<T>, cuda::Target>::operator()(cuda::Context& gpu, DeviceSpan<co
     }
 }
 
-template struct Kernel<Axpy<float>, cuda::Target>;
-template struct Kernel<Axpy<double>, cuda::Target>;
-template struct Kernel<Axpy<std::complex<float>>, cuda::Target>;
-template struct Kernel<Axpy<std::complex<double>>, cuda::Target>;
-template struct Kernel<Total<std::int32_t>, cuda::Target>;
-template struct Kernel<Total<std::uint32_t>, cuda::Target>;
-template struct Kernel<Total<std::int64_t>, cuda::Target>;
-template struct Kernel<Total<std::uint64_t>, cuda::Target>;
-template struct Kernel<Scan<std::int32_t>, cuda::Target>;
-template struct Kernel<Scan<std::uint32_t>, cuda::Target>;
-template struct Kernel<Scan<std::int64_t>, cuda::Target>;
-template struct Kernel<Scan<std::uint64_t>, cuda::Target>;
+YOKE_INSTANTIATE_FOR_NUMBERS(Axpy, cuda::Target);
+YOKE_INSTANTIATE_FOR_INTEGERS(Total, cuda::Target);
+YOKE_INSTANTIATE_FOR_INTEGERS(Scan, cuda::Target);
 
 } // namespace yoke::linalg
