@@ -27,10 +27,17 @@ class PageLocked final : public std::pmr::memory_resource {
     [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
-std::vector<std::unique_ptr<CudaDevice>> start_devices(int visible, std::size_t limit) {
+std::vector<std::unique_ptr<CudaDevice>> start_devices(std::vector<int> ordinals, int visible, std::size_t limit) {
+    if (ordinals.empty()) {
+        for (int ordinal = 0; ordinal < visible; ++ordinal) ordinals.push_back(ordinal);
+    }
     const auto pinned = make_pool(std::make_unique<PageLocked>());
     std::vector<std::unique_ptr<CudaDevice>> devices;
-    for (int ordinal = 0; ordinal < visible && devices.size() < limit; ++ordinal) {
+    for (const int ordinal : ordinals) {
+        if (devices.size() == limit) break;
+        if (ordinal < 0 || ordinal >= visible) {
+            throw ConfigError{fmt::format("there is no GPU {}: {} are visible", ordinal, visible)};
+        }
         try {
             devices.push_back(std::make_unique<CudaDevice>(Gpu{ordinal, visible == 1}, pinned));
         } catch (const DeviceError& error) {
@@ -49,7 +56,7 @@ public:
         int visible = 0;
         if (limit == 0 || !succeeded(cudaGetDeviceCount(&visible))) return {};
 
-        auto devices = start_devices(visible, limit);
+        auto devices = start_devices(config.cuda_ordinals, visible, limit);
         for (const auto& device : devices) {
             for (const auto& source : devices) {
                 if (source != device) device->connect(*source);

@@ -34,7 +34,8 @@ struct Config {
     /// `YOKE_CACHE_DIR`: where cost models and compiled programs are kept; by default, in the XDG cache.
     std::optional<std::string> cache_directory;
 
-    SchedulerFactory make_scheduler;                ///< A policy of your own; overrides `scheduler`.
+    std::vector<int> cuda_ordinals;  ///< The GPUs to choose from, in order; if it is empty, all that are visible.
+    SchedulerFactory make_scheduler; ///< A policy of your own; overrides `scheduler`.
     std::vector<std::shared_ptr<Backend>> backends; ///< Backends to open beside the linked ones.
 
     /// The defaults, changed by the `YOKE_*` variables. Throws `ConfigError` naming a bad one.

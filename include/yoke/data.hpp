@@ -35,6 +35,9 @@ public:
     explicit operator bool() const { return state_ != nullptr; }
     friend bool operator==(const Handle&, const Handle&) = default;
 
+    /// Where a part of the host copy starts. It never moves, but only a task or a guard may use its contents.
+    [[nodiscard]] std::byte* host_address(std::size_t part) const { return detail::host_address(state_.get(), part); }
+
     /// For Yoke's own templates.
     [[nodiscard]] const detail::DataPointer& state() const { return state_; }
 
@@ -82,7 +85,24 @@ public:
         for (const auto& [layout, offsets] : pieces) {
             erased.push_back({detail::erase_layout(layout), {offsets.begin(), offsets.end()}});
         }
-        const auto children = detail::partition(state(), std::move(erased), overlap);
+        return children_of<Child>(std::move(erased), overlap);
+    }
+    template <Layout Child>
+    [[nodiscard]] std::vector<HandleFor<Child>> partition(std::vector<Section<Child>> sections,
+                                                          Overlap overlap = Overlap::none) const {
+        std::vector<detail::AnyPiece> erased;
+        erased.reserve(sections.size());
+        for (auto& [layout, addresses] : sections) {
+            erased.push_back({detail::erase_layout(std::move(layout)), {}, std::move(addresses)});
+        }
+        return children_of<Child>(std::move(erased), overlap);
+    }
+
+private:
+    template <Layout Child>
+    [[nodiscard]] std::vector<HandleFor<Child>> children_of(std::vector<detail::AnyPiece> pieces,
+                                                            Overlap overlap) const {
+        const auto children = detail::partition(state(), std::move(pieces), overlap);
         return std::vector<HandleFor<Child>>(children.begin(), children.end());
     }
 };

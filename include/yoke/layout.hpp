@@ -3,7 +3,7 @@
 /// @file
 /// What a data layout is made of. A layout is a small copyable type with two members:
 ///
-///     std::array<yoke::Part, N> parts() const;       // the memory it needs
+///     std::array<yoke::Part, N> parts() const;       // the memory it needs; a vector if N is known only at run time
 ///     auto view(auto buffers) const;                 // what a task sees, given yoke::Buffers
 ///
 /// From these Yoke allocates, copies, evicts and spills the data on every backend.
@@ -17,6 +17,7 @@
 #include <span>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 namespace yoke {
 
@@ -100,8 +101,10 @@ concept Layout = std::copy_constructible<L> && requires(const L& layout) {
     { std::span<const Part>{layout.parts()} };
 };
 
+/// `std::dynamic_extent` if it is known only at run time.
 template <Layout L>
-inline constexpr std::size_t part_count = std::tuple_size_v<decltype(std::declval<const L&>().parts())>;
+inline constexpr std::size_t part_count =
+    decltype(std::span{std::declval<const std::remove_cvref_t<decltype(std::declval<const L&>().parts())>&>()})::extent;
 
 /// What a task sees of data with layout `L`.
 template <Layout L, Space S, bool Writable>
@@ -112,6 +115,14 @@ template <Layout L>
 struct Piece {
     L layout;
     std::array<std::size_t, part_count<L>> offsets; ///< In bytes.
+};
+
+/// A child that need not have its parent's parts: its layout, and the host address of each of its own parts, which lies
+/// within any one of the parent's. `Handle::host_address` says where those are.
+template <Layout L>
+struct Section {
+    L layout;
+    std::vector<std::byte*> addresses;
 };
 
 } // namespace yoke

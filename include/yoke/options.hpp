@@ -44,6 +44,10 @@ struct CanExecute {
     std::function<bool(const WorkerInfo& worker, std::size_t implementation)> predicate;
 };
 
+/// The task is bookkeeping: it takes no worker, and runs on the host on whichever thread makes it ready. Its body is
+/// for CPUs and must be brief, and its accesses are `read`, `write` or `read_write`.
+struct Inline {};
+
 /// Called once the task is over, with its error if it failed or was cancelled. If it throws, the task fails.
 struct OnDone {
     std::function<void(const std::exception_ptr& error)> callback;

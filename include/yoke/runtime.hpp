@@ -4,6 +4,7 @@
 #include <yoke/bundle.hpp>
 #include <yoke/config.hpp>
 #include <yoke/detail/closure.hpp>
+#include <yoke/dynamic.hpp>
 #include <yoke/error.hpp>
 #include <yoke/future.hpp>
 #include <yoke/guard.hpp>
@@ -13,10 +14,18 @@
 #include <yoke/tag.hpp>
 #include <yoke/vector.hpp>
 
+#include <map>
+
 namespace yoke {
 
 /// Counts since the runtime started.
 struct Statistics {
+    /// The copies from one node to another.
+    struct Traffic {
+        std::uint64_t copies = 0;
+        std::uint64_t bytes = 0;
+    };
+
     std::vector<std::uint64_t> tasks;         ///< Tasks run, by worker.
     std::vector<std::size_t> allocated_bytes; ///< Bytes of data now in memory, by node. Borrowed data is left out.
     std::uint64_t uploads = 0;                ///< Copies from the host to a device.
@@ -24,7 +33,8 @@ struct Statistics {
     std::uint64_t peer_copies = 0;            ///< Copies from one device to another.
     std::uint64_t transferred_bytes = 0;
     std::uint64_t evictions = 0;
-    std::uint64_t spilled_bytes = 0; ///< Bytes written to disk.
+    std::uint64_t spilled_bytes = 0;                      ///< Bytes written to disk.
+    std::map<std::pair<NodeId, NodeId>, Traffic> traffic; ///< By source and target, for the pairs that have had any.
 };
 
 /// A borrowed array: a pointer, to const if tasks will only read it.
@@ -99,7 +109,13 @@ public:
     template <Layout L>
     [[nodiscard]] HandleFor<L> borrow(L layout, std::initializer_list<Borrowed> arrays,
                                       std::optional<WorkerId> home = std::nullopt) {
-        return HandleFor<L>{borrow_erased(detail::erase_layout(std::move(layout)), arrays, home)};
+        return borrow(std::move(layout), std::span{arrays}, home, Overlap::none);
+    }
+    /// With `Overlap::unchecked`, the memory may overlap other memory that is so borrowed, or const.
+    template <Layout L>
+    [[nodiscard]] HandleFor<L> borrow(L layout, std::span<const Borrowed> arrays, std::optional<WorkerId> home,
+                                      Overlap overlap) {
+        return HandleFor<L>{borrow_erased(detail::erase_layout(std::move(layout)), arrays, home, overlap)};
     }
     /// @}
 
@@ -158,6 +174,12 @@ public:
         detail::build(submission, send(), detail::Discard{}, std::forward<Body>(body), std::forward<Args>(args)...);
     }
 
+    /// Submits a task that was put together at run time.
+    template <class State>
+    void submit_dynamic(DynamicTask<State>& task) {
+        send()(task.submission());
+    }
+
     /// As `submit`, with a future for this one task and for what its body returns.
     template <class Body, class... Args>
     [[nodiscard]] Future<detail::ResultOf<Body, Args...>> async(Body&& body, Args&&... args) {
@@ -186,6 +208,8 @@ public:
 
     /// Waits for all tasks, and leaves borrowed memory current. Rethrows the first failure not yet collected.
     void wait();
+    /// As `wait`, but leaves all data where it is.
+    void wait_for_tasks();
     /// Waits for the tasks that write `data`, rethrows their failure, and leaves its memory current if borrowed.
     void wait(const Handle& data);
     /// Where the failures began that the last throwing `wait`, `acquire` or future reported; the thrown one is first.
@@ -197,6 +221,11 @@ public:
     /// Stops workers from starting tasks until as many calls of `resume`. Running tasks finish.
     void pause();
     void resume();
+
+    /// The tasks that have been submitted and are not over, with the steps that Yoke has added.
+    [[nodiscard]] std::size_t pending_tasks() const;
+    /// Changes `Config::window`.
+    void set_window(std::size_t tasks);
     /// @}
 
     /// @name Host access and data movement
@@ -237,6 +266,19 @@ public:
                    }});
     }
 
+    /// The same for a dynamic codelet, each of whose tasks gets a copy of `state`.
+    template <class State>
+    void set_reduction(const Handle& data, std::function<void(AnyView)> identity, const DynamicCodelet<State>& combine,
+                       State state, Name name) {
+        set_reduction_erased(
+            data, {[identity = std::move(identity)](const detail::Binding& copy) { identity(AnyView{copy}); },
+                   [&combine, state = std::move(state), name](const std::function<void(detail::Submission&)>& use) {
+                       DynamicTask<State> task{combine, state};
+                       task.set(name);
+                       use(task.submission());
+                   }});
+    }
+
     /// Submits a copy between data of one shape, on whichever worker is closest.
     template <Layout From, Layout To>
     void copy(const Data<From>& from, const Data<To>& to) {
@@ -252,6 +294,12 @@ public:
     void wont_use(const Handle& data);
     /// While enabled, each write on a device is followed by a copy to the host.
     void write_through(const Handle& data, bool enabled = true);
+    /// Whether a task submitted now could read the data: all of it has been written, and not invalidated since.
+    [[nodiscard]] bool has_contents(const Handle& data) const;
+    /// Whether the node has a current copy of the data, or one is on its way. Running tasks may change that at once.
+    [[nodiscard]] bool is_resident(const Handle& data, NodeId node) const;
+    /// Changes `Config::spill_directory`. Under a limit on host memory, it must come before any owned data.
+    void spill_to(const std::string& directory);
     /// @}
 
     [[nodiscard]] std::span<const WorkerInfo> workers() const;
@@ -268,8 +316,8 @@ private:
     /// Throws `UsageError` unless `data` belongs to this runtime.
     [[nodiscard]] const detail::DataPointer& own(const Handle& data) const;
 
-    detail::DataPointer borrow_erased(detail::LayoutPointer layout, std::initializer_list<Borrowed> arrays,
-                                      std::optional<WorkerId> home);
+    detail::DataPointer borrow_erased(detail::LayoutPointer layout, std::span<const Borrowed> arrays,
+                                      std::optional<WorkerId> home, Overlap overlap);
     detail::DataPointer create_erased(detail::LayoutPointer layout, Placement placement);
     void set_reduction_erased(const Handle& data, detail::ReductionMethods methods);
     void copy_erased(const Handle& from, const Handle& to);

@@ -280,6 +280,10 @@ void Replicas::copied(Operation& copy) {
            : copy.direction == Direction::download ? counts_.downloads
                                                    : counts_.peer_copies);
         counts_.transferred_bytes += copy.bytes;
+        const auto node_of = [](Operation::Use use) { return use.replica ? use.replica->node : host_node; };
+        Statistics::Traffic& traffic = counts_.traffic[{node_of(copy.uses.back()), node_of(copy.uses.front())}];
+        ++traffic.copies;
+        traffic.bytes += copy.bytes;
         return;
     }
     Residency& residency = *copy.uses.front().residency;
@@ -297,6 +301,7 @@ void Replicas::add_to(Statistics& statistics) const {
     statistics.downloads = counts_.downloads;
     statistics.peer_copies = counts_.peer_copies;
     statistics.transferred_bytes = counts_.transferred_bytes;
+    statistics.traffic = counts_.traffic;
     statistics.evictions = counts_.evictions;
 }
 

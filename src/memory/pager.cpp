@@ -51,6 +51,13 @@ Pager::Pager(std::size_t limit, std::string directory)
             std::numeric_limits<std::size_t>::max(),
             first_extent} {}
 
+void Pager::move_to(const std::string& directory) {
+    const std::scoped_lock lock{mutex_};
+    if (file_size_ > 0) throw UsageError{fmt::format("data has already been given room in '{}'", directory_)};
+    File{directory}.swap(file_);
+    directory_ = directory;
+}
+
 std::byte* Pager::allocate(std::size_t bytes) {
     const std::scoped_lock lock{mutex_};
     if (std::byte* address = pool_.allocate(align_up(bytes, SlabPool::alignment))) return address;

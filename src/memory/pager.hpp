@@ -35,6 +35,9 @@ public:
     /// Throws `ConfigError` if no file can be made in `directory`.
     Pager(std::size_t limit, std::string directory);
 
+    /// Makes the file in another directory. Throws `UsageError` if this one is in use.
+    void move_to(const std::string& directory);
+
     /// Throws `CapacityError` if the disk is full.
     std::byte* allocate(std::size_t bytes);
     void deallocate(std::byte* address, std::size_t bytes);
@@ -56,6 +59,7 @@ private:
         File& operator=(const File&) = delete;
         ~File();
         [[nodiscard]] int descriptor() const { return descriptor_; }
+        void swap(File& other) noexcept { std::swap(descriptor_, other.descriptor_); }
 
     private:
         int descriptor_;

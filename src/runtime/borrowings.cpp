@@ -30,9 +30,9 @@ void sync(Thread& thread, DataState& data) {
 
 } // namespace
 
-void Borrowings::add(const DataState& data) {
+void Borrowings::add(const DataState& data, bool may_overlap) {
     const std::scoped_lock lock{regions_mutex_};
-    if (!regions_.insert(borrowed_memory(data), data.read_only)) {
+    if (!regions_.insert(borrowed_memory(data), may_overlap)) {
         throw UsageError{"the memory overlaps memory that is already borrowed; to use parts of a handle, split it"};
     }
 }

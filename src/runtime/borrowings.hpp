@@ -11,8 +11,8 @@ namespace yoke::detail {
 /// The program's memory that a runtime has on loan: where it is, and which of it `Runtime::wait` must bring up to date.
 class Borrowings {
 public:
-    /// Throws `UsageError` if the memory overlaps other borrowed memory.
-    void add(const DataState& data);
+    /// Throws `UsageError` if the memory overlaps other borrowed memory, unless both may.
+    void add(const DataState& data, bool may_overlap);
     void remove(const DataState& data);
 
     /// Notes that the borrowed memory may fall behind. The caller holds the family's lock.

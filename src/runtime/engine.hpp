@@ -48,6 +48,7 @@ public:
     [[nodiscard]] bool is_idle() const;
 
     const Config config;
+    std::atomic<std::size_t> window{config.window};
     Hardware hardware;
     HostMemory host_memory;
     Threads threads{*this};

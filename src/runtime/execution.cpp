@@ -70,12 +70,15 @@ FailurePointer cancellation(const Thread& thread, const Task& task) {
 }
 
 FailurePointer announce(const Thread& thread, Task& task, FailurePointer failure) {
-    if (!task.rare || !task.rare->on_done) return failure;
-    try {
-        task.rare->on_done(failure ? failure->info.error : nullptr);
-    } catch (...) {
-        if (!failure) failure = caught_failure(thread, task);
-    }
+    const auto notify = [&](const auto& callback) {
+        try {
+            callback(failure ? failure->info.error : nullptr);
+        } catch (...) {
+            if (!failure) failure = caught_failure(thread, task);
+        }
+    };
+    if (task.rare && task.rare->on_done) notify(task.rare->on_done);
+    if (task.type->done) notify([&](const std::exception_ptr& error) { task.type->done(task.closure(), error); });
     return failure;
 }
 
@@ -109,7 +112,7 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
             failure = caught_failure(thread, task);
         }
     }
-    if (task.rare) failure = announce(thread, task, std::move(failure));
+    if (task.rare || task.type->done) failure = announce(thread, task, std::move(failure));
     if (failure) engine.failures.report(failure, task.epoch);
     for (const Operand operand : task.operands()) {
         if (operand.writes()) operand.data()->poison.set(failure);

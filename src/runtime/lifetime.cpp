@@ -131,7 +131,7 @@ DataPointer create_owned(Engine& engine, LayoutPointer layout, Placement placeme
 }
 
 DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<const Borrowed> arrays,
-                            std::optional<WorkerId> home) {
+                            std::optional<WorkerId> home, Overlap overlap) {
     if (arrays.size() != layout->part_count()) {
         throw UsageError{
             fmt::format("the layout has {} part(s), but {} array(s) were given", layout->part_count(), arrays.size())};
@@ -141,7 +141,8 @@ DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<cons
     data->borrowed = true;
     data->written = true;
     if (const Thread& thread = engine.threads.current(); thread.depth > 0) data->extended().borrower = thread.scope;
-    data->read_only = std::ranges::any_of(arrays, &Borrowed::read_only);
+    data->read_only = overlap == Overlap::read_only || std::ranges::any_of(arrays, &Borrowed::read_only);
+    const bool may_overlap = data->read_only || overlap == Overlap::unchecked;
     if (home && data->footprint > 0) data->home = static_cast<std::uint8_t>(engine.worker(*home).node);
 
     std::vector<std::byte*> parts;
@@ -152,14 +153,14 @@ DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<cons
     }
     if (data->home == host_node) {
         data->set_host_parts(std::move(parts));
-        engine.borrowings.add(*data);
+        engine.borrowings.add(*data, may_overlap);
         return make_handle(std::move(data));
     }
 
     data->extended().home_parts = std::move(parts);
     allocate_host_copy(*data, {});
     try {
-        engine.borrowings.add(*data);
+        engine.borrowings.add(*data, may_overlap);
     } catch (...) {
         free_host_copy(*data);
         throw;

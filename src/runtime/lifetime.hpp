@@ -13,7 +13,7 @@ namespace yoke::detail {
 UniqueData create_state(Engine& engine, LayoutPointer layout);
 DataPointer create_owned(Engine& engine, LayoutPointer layout, Placement placement);
 DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<const Borrowed> arrays,
-                            std::optional<WorkerId> home);
+                            std::optional<WorkerId> home, Overlap overlap);
 
 /// Packed data of the same shape, with no handle. `release_data` ends it.
 DataState& create_copy(const DataState& original);

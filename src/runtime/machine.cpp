@@ -160,7 +160,10 @@ CostRecord& MachineView::cost_record(Task& task) const {
                               static_cast<float>(task_bytes(task))};
 
     auto& recent = engine_->threads.current().recent_costs;
-    CostRecord*& cached = recent[(reinterpret_cast<std::uintptr_t>(task.type) / sizeof(TaskType)) % recent.size()];
+    // Dynamic tasks share a few types, and differ in name.
+    const std::size_t site = reinterpret_cast<std::uintptr_t>(task.type) / sizeof(TaskType) +
+                             reinterpret_cast<std::uintptr_t>(task.name) / alignof(std::max_align_t);
+    CostRecord*& cached = recent[site % recent.size()];
     if (!cached || cached->footprint != footprint) cached = &engine_->costs.find(footprint);
     task.cost.store(cached, std::memory_order_release);
     task.traits.fetch_or(costed, std::memory_order_release);

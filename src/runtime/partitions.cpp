@@ -149,21 +149,43 @@ void drop(Partition* partition) {
     drain(thread);
 }
 
-UniqueData make_child(DataState& parent, AnyPiece piece, std::size_t number) {
-    auto child = create_state(*parent.engine, std::move(piece.layout));
-    if (child->layout->part_count() != parent.layout->part_count()) {
+[[noreturn]] void refuse_piece(std::size_t number) {
+    throw UsageError{fmt::format("piece {} of the partition reaches outside its parent", number)};
+}
+
+std::vector<std::byte*> addresses_of_piece(const DataState& parent, const AnyPiece& piece, std::size_t number) {
+    if (piece.layout->part_count() != parent.layout->part_count()) {
         throw UsageError{"a child of a partition must have as many parts as its parent"};
     }
     std::vector<std::byte*> parts;
     for (std::size_t index = 0; index < piece.offsets.size(); ++index) {
         const Region whole = Region::of(parent.host, index);
-        const Part part = child->layout->part(index);
+        const Part part = piece.layout->part(index);
         const std::size_t offset = part.bytes() == 0 ? 0 : piece.offsets[index];
-        if (offset > whole.part.extent() || !contains(whole, {whole.address + offset, part})) {
-            throw UsageError{fmt::format("piece {} of the partition reaches outside its parent", number)};
-        }
+        if (offset > whole.part.extent() || !contains(whole, {whole.address + offset, part})) refuse_piece(number);
         parts.push_back(whole.address + offset);
     }
+    return parts;
+}
+
+std::vector<std::byte*> addresses_of_section(const DataState& parent, const AnyPiece& section, std::size_t number) {
+    if (section.addresses->size() != section.layout->part_count()) {
+        throw UsageError{"a section needs one address for each of its parts"};
+    }
+    for (std::size_t index = 0; index < section.addresses->size(); ++index) {
+        const Region region{(*section.addresses)[index], section.layout->part(index)};
+        bool is_inside = region.part.bytes() == 0;
+        for (std::size_t whole = 0; !is_inside && whole < parent.layout->part_count(); ++whole) {
+            is_inside = contains(Region::of(parent.host, whole), region);
+        }
+        if (!is_inside) refuse_piece(number);
+    }
+    return *section.addresses;
+}
+
+UniqueData make_child(DataState& parent, AnyPiece piece, std::size_t number) {
+    auto parts = (piece.addresses ? addresses_of_section : addresses_of_piece)(parent, piece, number);
+    auto child = create_state(*parent.engine, std::move(piece.layout));
     child->set_host_parts(std::move(parts));
     child->root = parent.root;
     child->borrowed = parent.borrowed;
@@ -190,12 +212,12 @@ std::vector<DataPointer> partition(const DataPointer& parent, std::vector<AnyPie
         DataState& child = *made->children.emplace_back(make_child(whole, std::move(piece), number));
         child.read_only = whole.read_only || overlap == Overlap::read_only;
         child.extended().within = made.get();
-        if (!child.read_only && !taken.insert(child.host, false)) {
+        if (!child.read_only && overlap == Overlap::none && !taken.insert(child.host, false)) {
             throw UsageError{fmt::format("piece {} of the partition overlaps an earlier one", number)};
         }
         bytes += exact_bytes(child);
     }
-    made->covers = bytes == exact_bytes(whole);
+    made->covers = overlap != Overlap::unchecked && bytes == exact_bytes(whole);
     {
         const std::scoped_lock lock{whole.root->lock};
         whole.extended().partitions.push_back(made.get());
@@ -206,6 +228,11 @@ std::vector<DataPointer> partition(const DataPointer& parent, std::vector<AnyPie
     children.reserve(shared->children.size());
     for (const auto& child : shared->children) children.emplace_back(shared, child.get());
     return children;
+}
+
+std::byte* host_address(const DataState* data, std::size_t part) {
+    if (part >= layout_of(data).part_count()) throw UsageError{fmt::format("the data has no part {}", part)};
+    return data->host.parts[part];
 }
 
 void make_current(Thread& thread, DataState& data, bool writable) {

@@ -5,6 +5,7 @@
 #include "runtime/hints.hpp"
 #include "runtime/holds.hpp"
 #include "runtime/lifetime.hpp"
+#include "runtime/partitions.hpp"
 #include "runtime/reduction.hpp"
 #include "runtime/submission.hpp"
 #include "runtime/tags.hpp"
@@ -49,6 +50,11 @@ void Runtime::wait() {
     engine_->failures.rethrow_first();
 }
 
+void Runtime::wait_for_tasks() {
+    detail::wait_for_all(engine_->threads.current());
+    engine_->failures.rethrow_first();
+}
+
 void Runtime::wait(const Handle& data) {
     detail::wait_for_data(*own(data), "waiting for a handle");
 }
@@ -76,6 +82,16 @@ void Runtime::resume() {
     engine_->wake_all();
 }
 
+std::size_t Runtime::pending_tasks() const {
+    return engine_->threads.pending();
+}
+
+void Runtime::set_window(std::size_t tasks) {
+    if (tasks == 0) throw UsageError{"the window must have room for a task"};
+    engine_->window = tasks;
+    engine_->threads.current().next_window_check = 0;
+}
+
 void Runtime::invalidate(const Handle& data) {
     detail::invalidate(engine_->threads.current(), *own(data));
 }
@@ -91,6 +107,20 @@ void Runtime::wont_use(const Handle& data) {
 
 void Runtime::write_through(const Handle& data, bool enabled) {
     own(data)->write_through = enabled;
+}
+
+bool Runtime::has_contents(const Handle& data) const {
+    const detail::DataState& state = *own(data);
+    const std::scoped_lock lock{state.root->lock};
+    return detail::is_defined(state);
+}
+
+bool Runtime::is_resident(const Handle& data, NodeId node) const {
+    return node < detail::max_nodes && (detail::Coherence::valid_nodes(*own(data)) & detail::only(node)) != 0;
+}
+
+void Runtime::spill_to(const std::string& directory) {
+    if (detail::Pager* pager = engine_->host_memory.pager()) pager->move_to(directory);
 }
 
 std::span<const WorkerInfo> Runtime::workers() const {
@@ -115,9 +145,9 @@ const detail::DataPointer& Runtime::own(const Handle& data) const {
     return data.state();
 }
 
-detail::DataPointer Runtime::borrow_erased(detail::LayoutPointer layout, std::initializer_list<Borrowed> arrays,
-                                           std::optional<WorkerId> home) {
-    return detail::create_borrowed(*engine_, std::move(layout), arrays, home);
+detail::DataPointer Runtime::borrow_erased(detail::LayoutPointer layout, std::span<const Borrowed> arrays,
+                                           std::optional<WorkerId> home, Overlap overlap) {
+    return detail::create_borrowed(*engine_, std::move(layout), arrays, home, overlap);
 }
 
 detail::DataPointer Runtime::create_erased(detail::LayoutPointer layout, Placement placement) {

@@ -36,6 +36,18 @@ void set_going(Thread& thread, Task& task) {
     respect_window(thread);
 }
 
+void check_inline(const Submission& submission) {
+    const auto needs_worker = [](Operand operand) { return operand.mode() > Mode::read_write; };
+    if (submission.type->entries.empty() || submission.type->entries.front().kind != cpu::kind) {
+        throw UsageError{"the first implementation of an Inline task must be for CPUs"};
+    }
+    if (std::ranges::any_of(submission.operands, needs_worker) ||
+        (submission.rare && (submission.rare->bundle || submission.rare->cores > 0))) {
+        throw UsageError{
+            "an Inline task has no worker, so it cannot commute, reduce, or have scratch, Cores or InBundle"};
+    }
+}
+
 /// Futures, `After` and tags are tokens, which become operands behind those that the body sees.
 void submit_with_options(Thread& thread, Submission& submission) {
     Engine& engine = thread.engine;
@@ -53,8 +65,10 @@ void submit_with_options(Thread& thread, Submission& submission) {
 
     Task& task = create_task(thread, submission, operands);
     prepare_or_discard(thread, task, [&] {
-        engine.machine.consult_options(task);
-        engine.machine.check_runnable(task);
+        if (task.role == Role::body) {
+            engine.machine.consult_options(task);
+            engine.machine.check_runnable(task);
+        }
         const auto link_task = [&] { check_and_link(thread, task, std::span{operands}.first(linked)); };
         bundle ? bundle->insert(thread, task, link_task) : link_task();
     });
@@ -75,7 +89,8 @@ Task& create_task(Thread& thread, Submission& submission, std::span<const Operan
         throw UsageError{fmt::format("{} operands are more than the limit of {}", operands.size(), max_operands)};
     }
     for (const Operand operand : operands) own(thread.engine, operand.data());
-    Task& task = thread.graph.create(Role::body, *submission.type, submission.closure, operands);
+    const Role role = submission.is_inline ? Role::inline_body : Role::body;
+    Task& task = thread.graph.create(role, *submission.type, submission.closure, operands);
     task.name = submission.name;
     task.priority = submission.priority;
     task.flops = submission.flops;
@@ -108,6 +123,7 @@ void discard(Thread& thread, Task& task) {
 
 void submit(Engine& engine, Submission& submission) {
     Thread& thread = engine.threads.current();
+    if (submission.is_inline) check_inline(submission);
     if (submission.rare) return submit_with_options(thread, submission);
     submit_task(thread, create_task(thread, submission, submission.operands));
 }

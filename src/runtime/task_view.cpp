@@ -2,6 +2,7 @@
 
 #include "data/data_state.hpp"
 
+#include <yoke/dynamic.hpp>
 #include <yoke/scheduler.hpp>
 
 namespace yoke {
@@ -56,6 +57,11 @@ void Task::set_urgency(float urgency) const {
 
 void Task::write_back_results() const {
     task_->set(detail::Trait::writes_back);
+}
+
+void* detail::closure_of(const yoke::Task& task, const std::type_info& type) {
+    const std::type_info* carried = task.get()->type->state_type;
+    return carried && *carried == type ? task.get()->closure() : nullptr;
 }
 
 } // namespace yoke

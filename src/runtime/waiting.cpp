@@ -99,7 +99,7 @@ void wait_for_window(Thread& thread) {
     constexpr unsigned max_depth = 4;
     constexpr auto patience = 1s;
     Engine& engine = thread.engine;
-    const std::size_t window = engine.config.window;
+    const std::size_t window = engine.window;
     const auto has_room = [&] {
         return engine.threads.pending() + (window + 1) / 2 <= std::max(window, thread.allowance);
     };
@@ -195,7 +195,7 @@ void wait_for_shutdown(Thread& thread) {
 void check_window(Thread& thread) {
     constexpr std::size_t max_between_checks = 256;
     Engine& engine = thread.engine;
-    const std::size_t window = engine.config.window;
+    const std::size_t window = engine.window;
     std::size_t pending = engine.threads.pending();
     if (pending < window) thread.allowance = 0;
     const bool may_wait = thread.depth == 0 || thread.may_help();

@@ -183,7 +183,7 @@ struct TypeOf;
 
 template <class C, std::size_t... I>
 struct TypeOf<C, std::index_sequence<I...>> {
-    static_assert(sizeof...(I) >= 1 && sizeof...(I) <= 32, "a codelet has 1 to 32 implementations");
+    static_assert(sizeof...(I) >= 1 && sizeof...(I) <= max_implementations, "a codelet has 1 to 32 implementations");
     template <std::size_t N>
     using At = std::tuple_element_t<N, decltype(C::implementations)>;
     static constexpr std::array<Entry, sizeof...(I)> entries{

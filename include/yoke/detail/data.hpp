@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -14,8 +15,12 @@ namespace yoke {
 /// How a task uses an operand.
 enum class Mode : std::uint8_t { read, write, read_write, commute, reduce, scratch };
 
-/// Whether the children of a partition are disjoint. Overlapping children can only be read.
-enum class Overlap : bool { none, read_only };
+/// Whether the children of a partition share memory with each other, or borrowed data with other borrowed data.
+enum class Overlap : std::uint8_t {
+    none,
+    read_only, ///< They may, and can only be read.
+    unchecked, ///< They may, and can be written. Yoke does not order their tasks, nor keep the shared bytes coherent.
+};
 
 namespace detail {
 
@@ -41,7 +46,10 @@ class LayoutOf final : public AnyLayout {
 public:
     explicit LayoutOf(L layout) : layout_{std::move(layout)} {}
 
-    [[nodiscard]] std::size_t part_count() const override { return yoke::part_count<L>; }
+    [[nodiscard]] std::size_t part_count() const override {
+        if constexpr (yoke::part_count<L> == std::dynamic_extent) return layout_.parts().size();
+        return yoke::part_count<L>;
+    }
     [[nodiscard]] Part part(std::size_t index) const override { return layout_.parts()[index]; }
     [[nodiscard]] const L& get() const { return layout_; }
 
@@ -94,10 +102,12 @@ private:
 struct AnyPiece {
     LayoutPointer layout;
     std::vector<std::size_t> offsets;
+    std::optional<std::vector<std::byte*>> addresses = std::nullopt; ///< In place of the offsets.
 };
 
 /// Throws `UsageError` for an empty handle.
 YOKE_API const AnyLayout& layout_of(const DataState* data);
+YOKE_API std::byte* host_address(const DataState* data, std::size_t part);
 YOKE_API std::vector<DataPointer> partition(const DataPointer& parent, std::vector<AnyPiece> pieces, Overlap overlap);
 
 } // namespace detail

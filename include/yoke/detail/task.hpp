@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <typeinfo>
 #include <vector>
 
 namespace yoke::detail {
@@ -32,6 +33,9 @@ struct TaskType {
     void (*move)(void* to, void* from);
     void (*destroy)(void* closure); ///< Null if there is nothing to do.
     bool simply_cpu;                ///< Exactly one of the entries is for CPUs, and it is the first.
+    // Of dynamic codelets only:
+    void (*done)(void* closure, const std::exception_ptr& error) = nullptr;
+    const std::type_info* state_type = nullptr;
 };
 
 /// The options that few tasks have, kept off the common path.
@@ -61,6 +65,7 @@ struct Submission {
     const std::string* name = nullptr;
     int priority = 0;
     float flops = 0;
+    bool is_inline = false;
     std::unique_ptr<RareOptions> rare;
 
     RareOptions& rare_options() {
@@ -71,6 +76,7 @@ struct Submission {
     void set(Name option) { name = &option.text(); }
     void set(Priority option) { priority = option.value; }
     void set(Flops option) { flops = static_cast<float>(option.value); }
+    void set(Inline /*option*/) { is_inline = true; }
     void set(OnWorker option) { rare_options().worker = option.worker; }
     void set(OnKind option) { rare_options().kind = option.kind; }
     void set(const CanExecute& option) { rare_options().can_execute = option.predicate; }
@@ -88,6 +94,8 @@ struct Submission {
 
 /// Operand positions are stored in 16 bits.
 inline constexpr std::size_t max_operands = 65535;
+/// The implementations that a worker may run are stored as a mask of 32 bits.
+inline constexpr std::size_t max_implementations = 32;
 
 YOKE_API void submit(Engine& engine, Submission& submission);
 
