@@ -15,3 +15,18 @@ foreach(name axpy cg scan spmv)
 endforeach()
 yoke_example(custom_scheduler custom_scheduler.cpp)
 yoke_program(custom_layout custom_layout.cpp)
+
+yoke_example(dft dft.cpp)
+yoke_compile_quickly(dft)
+if(YOKE_OPENACC)
+    target_compile_definitions(dft PRIVATE EXAMPLE_HAS_OPENACC)
+    target_link_libraries(dft PRIVATE yoke::linalg_openacc)
+endif()
+
+if(YOKE_RANDOM)
+    yoke_example(langevin langevin.cpp)
+    if(YOKE_CUDA) # its loop runs on GPUs if nvcc compiles it
+        set_source_files_properties(langevin.cpp PROPERTIES LANGUAGE CUDA)
+        target_link_libraries(langevin PRIVATE yoke::cuda)
+    endif()
+endif()

@@ -42,6 +42,21 @@ void for_each(Runtime& rt, Indices indices, Body body, Args&&... args) {
     Launcher::submit(rt, detail::ForEach<Body>{indices, std::move(body)}, std::forward<Args>(args)...);
 }
 
+/// Inside a codelet's CPU implementation, runs `body(i, args...)` for each index on the calling thread.
+/// With the next, it lets one body serve in a codelet that has other implementations too.
+template <class Body, class... Args>
+void for_each(Range range, Body body, Args... args) {
+    detail::ForEach<Body>::run_range(range, std::move(body), std::move(args)...);
+}
+
+#ifdef __CUDACC__
+/// Inside a codelet's CUDA implementation, launches `body(i, args...)` for each index.
+template <class Body, class... Args>
+void for_each(cuda::Context& gpu, Range range, Body body, Args... args) {
+    detail::launch(gpu, detail::ForEach<Body>{range, std::move(body)}, std::move(args)...);
+}
+#endif
+
 /// Submits the combination of `identity` and each `body(i, args...)`, which overwrites `result`.
 /// `combine(a, b)` must be associative and commutative, as `Sum` is.
 template <Element T, class Combine, class Body, class... Args>
