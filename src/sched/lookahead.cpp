@@ -105,7 +105,8 @@ Task Lookahead::pop(const WorkerInfo& worker) {
     publish(worker.node);
 
     const Task task = entry.task;
-    task.set_urgency(static_cast<float>(entry.critical_path));
+    // Unless a chain holds the device up, it should keep to the plan, which completes results early.
+    task.set_urgency(static_cast<float>(is_wide_ ? 1 / static_cast<double>(++given_out_) : entry.critical_path));
     // A result that will be evicted sooner or later can go now, while nothing waits for its room.
     if (overflows_ && entry.written > 0 &&
         std::ranges::all_of(std::span{entry.data}.first(entry.written),
@@ -128,6 +129,7 @@ void Lookahead::give_out(Entry& entry, bool to_device) {
         if (const void* id = usage.datum.id; --usage.uses == 0) usage_.erase(id);
     }
     by_task_.erase(std::exchange(entry.task, {}).get());
+    if (by_task_.empty()) given_out_ = 0;
     if (entries_.size() > 2 * by_task_.size()) recycle_entries();
 
     constexpr double work_per_planning = 20;
@@ -179,6 +181,9 @@ void Lookahead::plan() {
     for (Entry* entry : entries_) entry->critical_path = paths[entry->index];
     if (capacity_ > 0) {
         overflows_ = overflows(input, capacity_);
+        constexpr double chains_that_fill_a_device = 16;
+        is_wide_ =
+            crew_->devices().size() == 1 && total_seconds(input) > chains_that_fill_a_device * std::ranges::max(paths);
         const std::vector<Index> order = order_for_reuse(input, capacity_);
         for (auto& [id, usage] : usage_) usage.ranks.clear();
         for (std::size_t rank = order.size(); rank-- > 0;) {

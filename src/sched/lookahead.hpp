@@ -88,8 +88,10 @@ private:
     std::pmr::unordered_map<const void*, Usage> usage_{&pool_};
     std::uint64_t next_serial_ = 0;
     std::size_t added_since_plan_ = 0;
-    double budget_ = 0; ///< How many tasks may be planned. Adding tasks and giving them out earns it.
+    double budget_ = 0;           ///< How many tasks may be planned. Adding tasks and giving them out earns it.
+    std::uint64_t given_out_ = 0; ///< Since the window was last empty.
     bool overflows_ = false;
+    bool is_wide_ = false; ///< One device has far more work than the longest chain.
     alignas(detail::cache_line) std::atomic<double> last_growth_{0};
 };
 

@@ -210,6 +210,11 @@ bool overflows(const PlanInput& input, std::size_t capacity) {
                            [](std::size_t sum, const PlanInput::Datum& datum) { return sum + datum.bytes; }) > capacity;
 }
 
+double total_seconds(const PlanInput& input) {
+    return std::accumulate(input.tasks.begin(), input.tasks.end(), 0.0,
+                           [](double sum, const PlanInput::Task& task) { return sum + task.seconds; });
+}
+
 std::vector<double> critical_paths(const PlanInput& input) {
     std::vector<double> paths(input.tasks.size());
     for (std::size_t task = paths.size(); task-- > 0;) {

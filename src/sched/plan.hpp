@@ -31,6 +31,8 @@ struct PlanInput {
 /// For each task, the seconds from its start to the end of the longest chain that it heads.
 std::vector<double> critical_paths(const PlanInput& input);
 
+double total_seconds(const PlanInput& input);
+
 /// The tasks in an order that loads little into `capacity` bytes of memory, and completes results early.
 std::vector<Index> order_for_reuse(const PlanInput& input, std::size_t capacity);
 

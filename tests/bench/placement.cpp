@@ -10,15 +10,21 @@
 namespace bench {
 namespace {
 
+enum class Counted : bool {
+    placement, ///< Choosing a worker and queueing the task, which is `push` without its prefetch.
+    all_calls,
+};
+
 /// Adds up the time in a thread-safe policy's calls, but for those of idle workers.
 class Timed final : public yoke::Scheduler {
 public:
-    Timed(std::unique_ptr<Scheduler> policy, std::atomic<double>& total) : policy_{std::move(policy)}, total_{&total} {}
+    Timed(std::unique_ptr<Scheduler> policy, Counted counted, std::atomic<double>& total)
+        : policy_{std::move(policy)}, counted_{counted}, total_{&total} {}
 
     [[nodiscard]] Traits traits() const override { return policy_->traits(); }
     yoke::Route push(yoke::Task task, std::optional<yoke::WorkerId> origin) override {
         yoke::Route route{};
-        charge(seconds_of([&] { route = policy_->push(task, origin); }));
+        charge(seconds_of([&] { route = policy_->push(task, origin); }), Counted::placement);
         return route;
     }
     yoke::Task pop(yoke::WorkerId worker) override {
@@ -35,9 +41,12 @@ public:
     }
 
 private:
-    void charge(double seconds) { *total_ += seconds - clock_seconds_; }
+    void charge(double seconds, Counted among = Counted::all_calls) {
+        if (among <= counted_) *total_ += seconds - clock_seconds_;
+    }
 
     std::unique_ptr<Scheduler> policy_;
+    Counted counted_;
     std::atomic<double>* total_;
     double clock_seconds_ = best_of(1000, [] { return seconds_of([] {}); });
 };
@@ -104,14 +113,14 @@ void in_simulation(yoke::Config config, const std::function<void(yoke::Runtime&)
 }
 
 double placement_cost(const Suite& suite, Runner runner, const std::string& policy, std::size_t tasks, double flops,
-                      bool prefetches = true) {
+                      Counted counted) {
     return best_of(suite.repetitions(), [&] {
         std::atomic<double> total{0};
         yoke::Config config = suite.cpu_config();
         std::optional<WithoutPrefetch> bare;
         config.make_scheduler = [&](yoke::Machine& machine) {
-            return std::make_unique<Timed>(yoke::find_policy(policy)(prefetches ? machine : bare.emplace(machine)),
-                                           total);
+            yoke::Machine& seen = counted == Counted::placement ? bare.emplace(machine) : machine;
+            return std::make_unique<Timed>(yoke::find_policy(policy)(seen), counted, total);
         };
         runner(config, [&](yoke::Runtime& rt) { submit_tasks(rt, tasks, flops); });
         return total * 1e6 / static_cast<double>(tasks);
@@ -124,16 +133,19 @@ void add_placement_rows(Suite& suite, std::size_t tasks) {
     // `auto` plans for the large tasks only.
     constexpr double small = 1e6;
     constexpr double large = 1e8;
-    const auto add_row = [&](const Row& row, Runner runner) {
-        for (const char* policy : {"auto", "dmda", "dmdas"}) {
-            suite.add(row, {policy}, [=, &suite] { return placement_cost(suite, runner, policy, tasks, small); });
+    const auto add_rows = [&](const std::string& workers, Runner runner) {
+        const auto add = [&](Counted counted, const char* column, const char* policy, double flops) {
+            const Row row{(counted == Counted::placement ? "placement, " : "all calls, ") + workers};
+            suite.add(row, {column},
+                      [=, &suite] { return placement_cost(suite, runner, policy, tasks, flops, counted); });
+        };
+        for (const Counted counted : {Counted::placement, Counted::all_calls}) {
+            for (const char* policy : {"auto", "dmda", "dmdas"}) add(counted, policy, policy, small);
+            add(counted, "auto, planning", "auto", large);
         }
-        suite.add(row, {"dmda, no prefetch"},
-                  [=, &suite] { return placement_cost(suite, runner, "dmda", tasks, small, false); });
-        suite.add(row, {"auto, planning"}, [=, &suite] { return placement_cost(suite, runner, "auto", tasks, large); });
     };
-    add_row({"placement, 15+1 workers"}, on_threads);
-    add_row({"placement, 8+8 simulated"}, in_simulation);
+    add_rows("15+1 workers", on_threads);
+    add_rows("8+8 simulated", in_simulation);
 }
 
 } // namespace bench
