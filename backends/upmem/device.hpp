@@ -1,0 +1,38 @@
+#pragma once
+
+#include "queue.hpp"
+
+namespace yoke::upmem {
+
+/// A set of DPUs as one worker.
+class DpuDevice final : public Device {
+public:
+    DpuDevice(const Options& options, std::shared_ptr<Meter> meter);
+
+    [[nodiscard]] WorkerInfo describe() const override { return info_; }
+    void attach_thread() override {}
+
+    std::unique_ptr<Queue> make_queue(QueueUse /*use*/) override { return make_dpu_queue(driver_, set_, mram_); }
+    std::unique_ptr<Event> make_event(bool /*timed*/) override { return make_dpu_event(); }
+
+    std::byte* allocate(std::size_t bytes) override { return mram_.allocate(bytes); }
+    void deallocate(std::byte* address) noexcept override { mram_.deallocate(address); }
+    void place(std::byte* address, const Part& part) override { mram_.place(address, part); }
+
+    // libdpu copies from any host memory.
+    std::shared_ptr<std::pmr::memory_resource> pinned_memory() override {
+        return {std::shared_ptr<void>{}, std::pmr::new_delete_resource()};
+    }
+    [[nodiscard]] Residence locate(const std::byte* /*address*/, std::size_t /*bytes*/) const override {
+        return Residence::pinned;
+    }
+    [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return false; }
+
+private:
+    DpuSet set_;
+    Mram mram_;
+    WorkerInfo info_;
+    Driver driver_;
+};
+
+} // namespace yoke::upmem
