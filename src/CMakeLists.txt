@@ -9,6 +9,7 @@ yoke_library(yoke
     sched/plan.cpp sched/policies.cpp sched/pull_policies.cpp sched/push_policies.cpp sched/stealing_queues.cpp
     runtime/borrowings.cpp runtime/bundles.cpp runtime/compute_streams.cpp runtime/config.cpp runtime/cpu_workers.cpp
     runtime/device_worker.cpp runtime/dispatch.cpp runtime/engine.cpp runtime/execution.cpp runtime/flight.cpp
+    runtime/gateways.cpp
     runtime/hardware.cpp runtime/hints.cpp runtime/holds.cpp runtime/lifetime.cpp runtime/linking.cpp
     runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/policy_host.cpp
     runtime/reduction.cpp runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/task_view.cpp

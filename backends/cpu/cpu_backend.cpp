@@ -80,12 +80,12 @@ class CpuBackend final : public Backend {
 public:
     std::vector<std::unique_ptr<Processor>> open(const Config& config, std::span<const WorkerInfo> devices) override {
         const auto host = std::make_shared<const Host>();
-        const std::size_t cores = available_cores(*host);
+        const std::size_t cores = config.core_share.size(available_cores(*host));
         const std::size_t count = worker_count(config, cores, devices.size());
         const bool all_taken = count + devices.size() >= cores;
 
         std::vector<std::unique_ptr<Processor>> processors;
-        for (const std::size_t domain : spread(host->domains, count)) {
+        for (const std::size_t domain : spread(host->domains, count, config.core_share)) {
             const std::size_t index = processors.size();
             processors.push_back(std::make_unique<Core>(host, index, domain, all_taken && index + 1 == count));
         }

@@ -115,14 +115,15 @@ void Topology::place(std::byte* address, std::size_t bytes, Placement placement)
     hwloc_set_area_membind(topology_.get(), address, bytes, nodes, policy, HWLOC_MEMBIND_BYNODESET);
 }
 
-std::vector<std::size_t> spread(const std::vector<Domain>& domains, std::size_t workers) {
+std::vector<std::size_t> spread(const std::vector<Domain>& domains, std::size_t workers, Share share) {
     std::vector<std::size_t> domain_of_core;
     for (std::size_t index = 0; index < domains.size(); ++index) {
         domain_of_core.insert(domain_of_core.end(), domains[index].cores, index);
     }
+    const std::size_t cores = domain_of_core.size();
     std::vector<std::size_t> result(workers);
     for (std::size_t worker = 0; worker < workers; ++worker) {
-        result[worker] = domain_of_core[worker * domain_of_core.size() / workers];
+        result[worker] = domain_of_core[share.first(cores) + worker * share.size(cores) / workers];
     }
     return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <yoke/config.hpp>
 #include <yoke/data.hpp>
 
 #include <hwloc.h>
@@ -43,7 +44,7 @@ private:
     std::shared_ptr<hwloc_topology> topology_;
 };
 
-/// The index of the domain of each of `workers` workers, in order, in proportion to the domains' cores.
-std::vector<std::size_t> spread(const std::vector<Domain>& domains, std::size_t workers);
+/// The index of the domain of each of `workers` workers, in order, in proportion to the cores in `share`.
+std::vector<std::size_t> spread(const std::vector<Domain>& domains, std::size_t workers, Share share = {});
 
 } // namespace yoke::cpu

@@ -27,19 +27,22 @@ class PageLocked final : public std::pmr::memory_resource {
     [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
-std::vector<std::unique_ptr<CudaDevice>> start_devices(std::vector<int> ordinals, int visible, std::size_t limit) {
+std::vector<std::unique_ptr<CudaDevice>> start_devices(const Config& config, int visible, std::size_t limit) {
+    std::vector<int> ordinals = config.cuda_ordinals;
     if (ordinals.empty()) {
         for (int ordinal = 0; ordinal < visible; ++ordinal) ordinals.push_back(ordinal);
     }
     const auto pinned = make_pool(std::make_unique<PageLocked>());
     std::vector<std::unique_ptr<CudaDevice>> devices;
-    for (const int ordinal : ordinals) {
+    const Share share = config.device_share;
+    for (const int ordinal : std::span{ordinals}.subspan(share.first(ordinals.size()), share.size(ordinals.size()))) {
         if (devices.size() == limit) break;
         if (ordinal < 0 || ordinal >= visible) {
             throw ConfigError{fmt::format("there is no GPU {}: {} are visible", ordinal, visible)};
         }
         try {
-            devices.push_back(std::make_unique<CudaDevice>(Gpu{ordinal, visible == 1}, pinned));
+            devices.push_back(
+                std::make_unique<CudaDevice>(Gpu{ordinal, visible == 1}, pinned, share.sharers(ordinals.size())));
         } catch (const DeviceError& error) {
             // It may be full, or held by another process; the other workers can still do the job.
             fmt::print(stderr, "yoke: leaving out GPU {}: {}\n", ordinal, error.what());
@@ -54,9 +57,9 @@ public:
                                                  std::span<const WorkerInfo> /*devices*/) override {
         const std::size_t limit = config.cuda_devices.value_or(std::numeric_limits<std::size_t>::max());
         int visible = 0;
-        if (limit == 0 || !succeeded(cudaGetDeviceCount(&visible))) return {};
+        if (limit == 0 || !succeeded(cudaGetDeviceCount(&visible)) || visible == 0) return {};
 
-        auto devices = start_devices(config.cuda_ordinals, visible, limit);
+        auto devices = start_devices(config, visible, limit);
         for (const auto& device : devices) {
             for (const auto& source : devices) {
                 if (source != device) device->connect(*source);

@@ -19,7 +19,7 @@ std::size_t usable(std::size_t free_bytes) {
 
 } // namespace
 
-CudaDevice::CudaDevice(Gpu gpu, std::shared_ptr<std::pmr::memory_resource> pinned)
+CudaDevice::CudaDevice(Gpu gpu, std::shared_ptr<std::pmr::memory_resource> pinned, std::size_t sharers)
     : gpu_{gpu}, pinned_{std::move(pinned)}, supplies_{std::make_shared<Supplies>(gpu)} {
     check(cudaInitDevice(gpu.ordinal, 0, 0));
     const Current current{gpu};
@@ -34,7 +34,7 @@ CudaDevice::CudaDevice(Gpu gpu, std::shared_ptr<std::pmr::memory_resource> pinne
              .runs = kind,
              .name = fmt::format("cuda {}", gpu.ordinal),
              .model = properties.name,
-             .memory = usable(free_bytes),
+             .memory = usable(free_bytes / sharers),
              .rates = nominal_rates(gpu.ordinal),
              .bus_address = fmt::format("{:04x}:{:02x}:{:02x}", properties.pciDomainID, properties.pciBusID,
                                         properties.pciDeviceID)};

@@ -8,8 +8,8 @@ namespace yoke::cuda {
 
 class CudaDevice final : public Device {
 public:
-    /// Starts the GPU. Throws `DeviceError` if it cannot be used.
-    CudaDevice(Gpu gpu, std::shared_ptr<std::pmr::memory_resource> pinned);
+    /// Starts the GPU, whose memory `sharers` processes divide. Throws `DeviceError` if it cannot be used.
+    CudaDevice(Gpu gpu, std::shared_ptr<std::pmr::memory_resource> pinned, std::size_t sharers);
 
     /// Allows direct copies from `source`, if the hardware has a path for them.
     void connect(const CudaDevice& source);

@@ -17,6 +17,21 @@ class Scheduler;
 
 using SchedulerFactory = std::function<std::unique_ptr<Scheduler>(Machine&)>;
 
+/// One of `count` equal parts of something that several processes see.
+struct Share {
+    std::size_t index = 0;
+    std::size_t count = 1;
+
+    /// Of `total` things, the first that is in this part. If they are fewer than the parts, several have the same.
+    [[nodiscard]] std::size_t first(std::size_t total) const { return total * index / count; }
+    /// How many are in it: at least one.
+    [[nodiscard]] std::size_t size(std::size_t total) const {
+        return total < count ? 1 : Share{index + 1, count}.first(total) - first(total);
+    }
+    /// The most parts that have one thing in common.
+    [[nodiscard]] std::size_t sharers(std::size_t total) const { return (count + total - 1) / total; }
+};
+
 /// How a `Runtime` is set up. An empty optional leaves the choice to Yoke.
 struct Config {
     std::optional<std::size_t> cpus;         ///< `YOKE_NUM_CPUS`: the number of CPU workers.
@@ -33,6 +48,9 @@ struct Config {
     std::string scheduler = "auto";           ///< `YOKE_SCHED`: a policy, by name or as a shared library.
     /// `YOKE_CACHE_DIR`: where cost models and compiled programs are kept; by default, in the XDG cache.
     std::optional<std::string> cache_directory;
+
+    Share core_share;   ///< The part of the cores to use by default.
+    Share device_share; ///< The part of the GPUs to use, or of one GPU's memory.
 
     std::vector<int> cuda_ordinals;  ///< The GPUs to choose from, in order; if it is empty, all that are visible.
     SchedulerFactory make_scheduler; ///< A policy of your own; overrides `scheduler`.

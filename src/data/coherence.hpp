@@ -46,6 +46,15 @@ public:
     void prefetch(Task& task, NodeId node);
     /// If admitting the task will soon take evictions, has `order` say which data goes first.
     void choose_victims(Task& task, NodeId node, const std::function<void(std::span<Datum>)>& order);
+    /// @name Lending a device's replica, which no operation may be writing. Each returns null if it cannot.
+    /// The result's one binding stays valid until `unpin`.
+    /// @{
+    /// Of data that is on one of `nodes`, and not on the host.
+    Operation* pin_to_read(DataState& data, NodeSet nodes);
+    /// A replica on one of `nodes`, which becomes the only valid one. No operation may be reading the data either.
+    Operation* pin_to_write(DataState& data, NodeSet nodes);
+    void unpin(Operation& pin);
+    /// @}
     /// Makes the data's replicas the next to be evicted.
     void demote(DataState& data);
     /// Whether a device has yet to finish writing the data.
@@ -66,6 +75,7 @@ private:
     };
 
     void on_ready(Operation& operation);
+    Operation* pin(DataState& data, NodeId node);
     void take_ready_locked(NodeId node, std::vector<Operation*>& ready);
     void use_operands(Operation& kernel, bool with_memory);
     void order_kernel(Operation& kernel, bool moves_data);

@@ -58,6 +58,8 @@ public:
 
     /// Gives the replicas that `kernel` uses memory, all or none. If not, its uses end, and write-backs may begin.
     Room reserve(Operation& kernel);
+    /// Gives one pinned replica memory, if evicting clean ones makes room.
+    bool attach(Replica& replica);
     /// Writes back the next victims while there is still room, so that evicting them will not have to wait.
     void clean_ahead(NodeId node);
     void demote(Residency& residency);
@@ -92,7 +94,6 @@ private:
 
     DeviceMemory& memory_of(const Replica& replica) { return nodes_[replica.node - 1].memory; }
     [[nodiscard]] Residence locate(const DataState& data, NodeId node) const;
-    bool attach(Replica& replica);
     bool evict_one(DeviceMemory& memory, std::size_t wanted);
     void write_back(Replica& replica);
     void tidy(Residency& residency);

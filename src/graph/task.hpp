@@ -20,6 +20,7 @@ enum class Role : std::uint8_t {
     step,        ///< Bookkeeping, on that thread too. Its operands are brought to the host, and their poison ignored.
     hold,        ///< A step that blocks its successors until its guard is released.
     fetch,       ///< Brings its operands to a device.
+    loan,        ///< Blocks its successors until a gateway ends it, and is then made ready once more.
 };
 
 enum class Trait : std::uint16_t {

@@ -12,6 +12,9 @@ namespace {
 /// From this size on, data gets pages of its own, which can be huge ones and are placed by their first touch.
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 
+/// Kept in the cache line before a supplied block.
+using Supplier = std::shared_ptr<std::pmr::memory_resource>;
+
 } // namespace
 
 HostMemory::HostMemory(const Config& config, std::shared_ptr<std::pmr::memory_resource> pinned, Placer place,
@@ -38,6 +41,13 @@ std::pair<std::byte*, Origin> HostMemory::allocate(std::size_t bytes, Placement 
     throw CapacityError{fmt::format("cannot allocate {} bytes of host memory", bytes)};
 }
 
+std::byte* HostMemory::allocate_from(const Supplier& source, std::size_t bytes) {
+    auto* block = static_cast<std::byte*>(source->allocate(cache_line + bytes, cache_line));
+    ::new (block) Supplier{source};
+    allocated_ += bytes;
+    return block + cache_line;
+}
+
 std::byte* HostMemory::map_pages(std::size_t bytes, Placement placement) {
     void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | (untouched_ ? MAP_NORESERVE : 0), -1, 0);
@@ -60,6 +70,10 @@ void HostMemory::deallocate(std::byte* address, std::size_t bytes, Origin origin
     case Origin::heap: ::operator delete(address, std::align_val_t{cache_line}); break;
     case Origin::pages: munmap(address, bytes); break;
     case Origin::pinned: pinned_->deallocate(address, bytes, cache_line); break;
+    case Origin::supplied:
+        auto* block = reinterpret_cast<Supplier*>(address - cache_line);
+        std::exchange(*block, nullptr)->deallocate(block, cache_line + bytes, cache_line);
+        break;
     }
     allocated_ -= bytes;
 }

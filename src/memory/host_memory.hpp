@@ -11,7 +11,7 @@
 namespace yoke::detail {
 
 /// Where a block of owned host memory came from.
-enum class Origin : std::uint8_t { none, heap, pages, pinned, pager };
+enum class Origin : std::uint8_t { none, heap, pages, pinned, pager, supplied };
 
 /// Allocates the host copies of owned data.
 class HostMemory {
@@ -23,6 +23,8 @@ public:
 
     /// Returns memory aligned to a cache line, or throws `CapacityError`.
     std::pair<std::byte*, Origin> allocate(std::size_t bytes, Placement placement);
+    /// Returns a block of `Origin::supplied`, which keeps `source` alive.
+    std::byte* allocate_from(const std::shared_ptr<std::pmr::memory_resource>& source, std::size_t bytes);
     void deallocate(std::byte* address, std::size_t bytes, Origin origin);
 
     [[nodiscard]] const std::shared_ptr<std::pmr::memory_resource>& pinned() const { return pinned_; }

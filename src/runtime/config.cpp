@@ -90,6 +90,9 @@ Config detail::validated(Config config) {
     check_range("YOKE_NUM_SIM", config.sim_devices, 0, max_nodes - 1);
     check_range("YOKE_DEVICE_MEMORY", config.device_memory, SlabPool::alignment);
     check_range("YOKE_HOST_MEMORY", config.host_memory, SlabPool::alignment);
+    for (const Share share : {config.core_share, config.device_share}) {
+        if (share.index >= share.count) throw ConfigError{"the index of a Share must be less than its count"};
+    }
     check_range("YOKE_WINDOW", config.window, 1);
     return config;
 }

@@ -22,10 +22,9 @@ constexpr unsigned tasks_between_checks = 64;
 /// Tasks that are submitted and run faster than this cost less than passing them between cores one by one.
 constexpr microseconds tiny_task{2};
 constexpr microseconds gathering_time{100};
-
-void spin_for(Clock::duration time) {
-    for (const auto end = Clock::now() + time; Clock::now() < end;) relax();
-}
+/// What a gateway waits for does not wake a worker, so one searches for longer.
+constexpr microseconds search_time_with_loans{1000};
+constexpr microseconds between_polls{10};
 
 /// Orders a thread's announcement (of work, or of sleep) before its look at the other side's.
 void full_fence() {
@@ -99,6 +98,11 @@ bool CpuWorkers::are_idle() const {
     return searching_ == 0 && active_ == 0;
 }
 
+std::size_t CpuWorkers::busy() const {
+    const int at_work = static_cast<int>(workers_.size()) - searching_ - parked_ + working_guests_;
+    return static_cast<std::size_t>(std::max(at_work, 0));
+}
+
 /// The caller is searching. It stops while it waits for a guest to leave, or nobody else would be woken.
 void CpuWorkers::take_seat(Worker& worker) {
     ++active_;
@@ -123,7 +127,7 @@ void CpuWorkers::serve(Worker& worker) {
     take_seat(worker);
     while (!stopping_) {
         if (worker.defers && program_is_busy(worker)) defer_to_program(worker);
-        Task* task = search(worker);
+        Task* task = search(thread, worker);
         if (!task) task = park(worker);
         if (!task) continue;
         stop_searching();
@@ -146,13 +150,38 @@ Task* CpuWorkers::find(Worker& worker) {
     return task ? task : engine_->policy->pop(worker.id);
 }
 
-Task* CpuWorkers::search(Worker& worker) {
+/// Spins, or polls the gateways if they have loans. Returns true, at once, if that brings anything.
+bool CpuWorkers::pause_until(Thread& thread, Clock::time_point end) {
+    for (; Clock::now() < end; relax()) {
+        if (!engine_->gateways.has_loans() || !engine_->gateways.poll(thread)) continue;
+        drain_now(thread);
+        engine_->quiescence.check();
+        return true;
+    }
+    return false;
+}
+
+void CpuWorkers::poll_between_tasks(Thread& thread) {
+    const auto now = Clock::now();
+    if (now < thread.next_poll) return;
+    thread.next_poll = now + between_polls;
+    if (engine_->gateways.poll(thread)) drain_now(thread);
+}
+
+Task* CpuWorkers::search(Thread& thread, Worker& worker) {
     engine_->quiescence.check();
-    for (const auto start = Clock::now(); Clock::now() - start < search_time + gathering_time && !stopping_;) {
-        while (Clock::now() < gather_until_.load(std::memory_order_relaxed)) relax();
+    bool has_news = false;
+    for (auto start = Clock::now(); !stopping_;) {
+        while (!has_news && Clock::now() < gather_until_.load(std::memory_order_relaxed)) {
+            has_news = pause_until(thread, Clock::now() + between_looks / 8);
+        }
         if (Task* task = find(worker)) return task;
-        spin_for(between_looks * std::max(1, searching_.load(std::memory_order_relaxed)));
-        if (Clock::now() - start > search_time / 4) std::this_thread::yield();
+        const auto now = Clock::now();
+        if (has_news) start = now;
+        if (now - start > (engine_->gateways.has_loans() ? search_time_with_loans : search_time + gathering_time))
+            break;
+        has_news = pause_until(thread, now + between_looks * std::max(1, searching_.load(std::memory_order_relaxed)));
+        if (!has_news && now - start > search_time / 4) std::this_thread::yield();
     }
     return nullptr;
 }
@@ -188,6 +217,7 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
         const bool asks = std::has_single_bit(count) || count % tasks_between_checks == 0;
         if ((asks && enough()) || engine_->teams.are_recruiting()) return drain_now(thread);
         task = drain_keeping_one(thread, worker.id);
+        if (engine_->gateways.has_loans()) poll_between_tasks(thread);
         if (!task) task = find(worker);
     }
     if (task) hand_to(worker.id, *task);
@@ -280,10 +310,12 @@ bool CpuWorkers::help_as(Thread& thread, Worker& worker, const std::function<boo
     // Each look slows the threads whose counts it reads, so the pauses grow.
     for (nanoseconds pause = between_looks / 8; !enough() && pause < search_time / 2; pause += pause / 2) {
         if (Task* task = find(worker)) {
+            working_guests_ += is_guest ? 1 : 0;
             work(thread, worker, task, enough);
+            working_guests_ -= is_guest ? 1 : 0;
             pause = between_looks / 8;
-        } else {
-            spin_for(pause);
+        } else if (pause_until(thread, Clock::now() + pause)) {
+            pause = between_looks / 8;
         }
     }
 
@@ -291,6 +323,7 @@ bool CpuWorkers::help_as(Thread& thread, Worker& worker, const std::function<boo
         worker.processor->host_guest(false);
         thread.seat.reset();
         leave_seat(worker);
+        if (engine_->gateways.has_loans()) wake_one();
     }
     engine_->quiescence.check();
     return thread.graph.done() != done;

@@ -42,6 +42,8 @@ public:
     void program_sleeps();
 
     [[nodiscard]] bool are_idle() const;
+    /// A hint: the threads that are neither searching nor parked.
+    [[nodiscard]] std::size_t busy() const;
     /// Counts a seated thread as idle while it waits for the window.
     void set_throttled(bool throttled) { active_ += throttled ? -1 : 1; }
 
@@ -65,7 +67,9 @@ private:
     void serve(Worker& worker);
     bool help_as(Thread& thread, Worker& worker, const std::function<bool()>& enough);
     Task* find(Worker& worker);
-    Task* search(Worker& worker);
+    Task* search(Thread& thread, Worker& worker);
+    bool pause_until(Thread& thread, Clock::time_point end);
+    void poll_between_tasks(Thread& thread);
     Task* park(Worker& worker);
     void work(Thread& thread, Worker& worker, Task* task, const auto& enough);
     void stop_searching();
@@ -87,6 +91,7 @@ private:
     std::atomic<std::uint64_t> created_at_decision_{0};
     alignas(cache_line) std::atomic<int> searching_{0};
     std::atomic<int> parked_{0};
+    std::atomic<int> working_guests_{0};
     alignas(cache_line) std::atomic<int> active_{0}; ///< Threads that are seated or only napping.
 };
 

@@ -53,6 +53,8 @@ void run_internal(Thread& thread, Task& task) {
         engine.hand_to(task.rare->worker.value(), task);
     } else if (task.role == Role::hold) {
         advance_hold(thread, task);
+    } else if (task.role == Role::loan) {
+        engine.gateways.advance(thread, task);
     } else if (arrive_on_host(engine, task)) {
         task.role == Role::step ? run_step(thread, task) : run_body(thread, task, std::nullopt, nullptr);
     }

@@ -4,6 +4,7 @@
 #include "runtime/borrowings.hpp"
 #include "runtime/cpu_workers.hpp"
 #include "runtime/device_worker.hpp"
+#include "runtime/gateways.hpp"
 #include "runtime/hardware.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/obstacles.hpp"
@@ -55,6 +56,7 @@ public:
     FailureLog failures;
     Borrowings borrowings;
     Obstacles obstacles;
+    Gateways gateways;
     Quiescence quiescence{threads};
     Teams teams;
     std::atomic<WorkerId> bundles_closed{0};

@@ -130,6 +130,12 @@ DataPointer create_owned(Engine& engine, LayoutPointer layout, Placement placeme
     return make_handle(std::move(data));
 }
 
+DataPointer create_unallocated(Engine& engine, LayoutPointer layout) {
+    auto data = create_state(engine, std::move(layout));
+    data->origin = Origin::supplied;
+    return make_handle(std::move(data));
+}
+
 DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<const Borrowed> arrays,
                             std::optional<WorkerId> home, Overlap overlap) {
     if (arrays.size() != layout->part_count()) {

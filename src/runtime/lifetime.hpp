@@ -12,6 +12,8 @@ namespace yoke::detail {
 /// A state with no memory yet.
 UniqueData create_state(Engine& engine, LayoutPointer layout);
 DataPointer create_owned(Engine& engine, LayoutPointer layout, Placement placement);
+/// Owned data whose first task, a loan, supplies its memory.
+DataPointer create_unallocated(Engine& engine, LayoutPointer layout);
 DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<const Borrowed> arrays,
                             std::optional<WorkerId> home, Overlap overlap);
 

@@ -202,6 +202,7 @@ std::size_t exact_bytes(const DataState& data) {
 
 std::vector<DataPointer> partition(const DataPointer& parent, std::vector<AnyPiece> pieces, Overlap overlap) {
     DataState& whole = state_of(parent.get());
+    if (whole.origin == Origin::supplied) throw UsageError{"a copy that comes from elsewhere cannot be partitioned"};
     if (pieces.empty()) return {};
     auto made = std::make_unique<Partition>();
     made->parent = &whole;

@@ -3,6 +3,7 @@
 #include "data/data_state.hpp"
 #include "graph/graph.hpp"
 
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -25,8 +26,9 @@ struct Thread {
     std::uint64_t scopes_entered = 0;
     bool draining = false;
     bool in_team = false;
-    std::uint64_t next_window_check = 0; ///< In tasks that it has created.
-    std::size_t allowance = 0;           ///< How far the window has yielded to it.
+    std::uint64_t next_window_check = 0;             ///< In tasks that it has created.
+    std::size_t allowance = 0;                       ///< How far the window has yielded to it.
+    std::chrono::steady_clock::time_point next_poll; ///< Of the gateways, between two tasks.
     std::vector<Operand> sorted_operands;
     double untimed_seconds = 0;
     std::array<CostRecord*, 16> recent_costs{};

@@ -43,7 +43,7 @@ public:
         const bool is_suspect = is_stalled && !engine_->obstacles.is_paused() && engine_->policy->holds_tasks();
         if (std::exchange(was_suspect_, is_suspect) && is_suspect) engine_->policy->recover_lost_tasks();
         if (!is_stalled || is_suspect || std::exchange(reported_, true)) return;
-        const std::string causes = engine_->obstacles.describe();
+        const std::string causes = engine_->obstacles.describe() + engine_->gateways.describe();
         fmt::print(stderr, "yoke: {} has waited {} s with nothing running and {} task(s) pending\n{}", what_,
                    patience.count(), engine_->threads.pending(),
                    !causes.empty() ? causes : "  they wait for each other through tags\n");
@@ -111,7 +111,7 @@ void wait_for_window(Thread& thread) {
         engine.cpus.program_sleeps();
         if (thread.seat) engine.cpus.set_throttled(true);
         std::this_thread::sleep_for(nap);
-        const bool stuck = engine.is_idle();
+        const bool stuck = engine.is_idle() && !engine.gateways.has_loans();
         if (thread.seat) engine.cpus.set_throttled(false);
 
         if (const std::uint64_t now_done = engine.threads.done(); std::exchange(done, now_done) != now_done) {

@@ -51,6 +51,9 @@ public:
             while (locked_.load(std::memory_order_relaxed)) backoff();
         }
     }
+    bool try_lock() {
+        return !locked_.load(std::memory_order_relaxed) && !locked_.exchange(true, std::memory_order_acquire);
+    }
     void unlock() { locked_.store(false, std::memory_order_release); }
 
 private:
