@@ -1,0 +1,19 @@
+set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's obsolete C++ bindings")
+if(NOT DEFINED YOKE_MPI)
+    find_package(MPI 3 QUIET COMPONENTS CXX)
+endif()
+option(YOKE_MPI "Build the MPI layer" ${MPI_FOUND})
+message(STATUS "Yoke: MPI layer: ${YOKE_MPI}")
+if(NOT YOKE_MPI)
+    return()
+endif()
+
+find_package(MPI 3 REQUIRED COMPONENTS CXX)
+
+yoke_library(mpi
+    agreement.cpp allowance.cpp buffers.cpp checkpoint.cpp checkpoint_files.cpp cluster.cpp copies.cpp exchange.cpp
+    failure.cpp host_share.cpp inbound.cpp journal.cpp outbound.cpp payload.cpp planner.cpp reductions.cpp session.cpp
+    settings.cpp tiling.cpp wire.cpp)
+target_link_libraries(yoke_mpi PUBLIC yoke::yoke MPI::MPI_CXX PRIVATE fmt::fmt)
+target_compile_options(yoke_mpi PRIVATE -fno-semantic-interposition)
+target_link_options(yoke_mpi PRIVATE LINKER:-Bsymbolic-functions)

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <memory_resource>
+#include <mutex>
+#include <span>
+
+namespace yoke::mpi::detail {
+
+/// The memory for copies of other ranks' data. It counts what is in use, and keeps some of the large blocks that come
+/// back, because fresh pages cost more than the message that fills them. Thread-safe.
+class Buffers final : public std::pmr::memory_resource {
+public:
+    explicit Buffers(std::shared_ptr<std::pmr::memory_resource> source) : source_{std::move(source)} {}
+    Buffers(const Buffers&) = delete;
+    Buffers& operator=(const Buffers&) = delete;
+    ~Buffers() override { trim(); }
+
+    [[nodiscard]] std::size_t used() const { return used_; }
+    [[nodiscard]] std::size_t peak() const { return peak_; }
+    /// Gives the spare blocks back.
+    void trim();
+
+private:
+    void* do_allocate(std::size_t bytes, std::size_t alignment) override;
+    void do_deallocate(void* address, std::size_t bytes, std::size_t alignment) override;
+    [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+    std::shared_ptr<std::pmr::memory_resource> source_;
+    std::atomic<std::size_t> used_{0};
+    std::atomic<std::size_t> peak_{0};
+    std::mutex mutex_;
+    std::multimap<std::size_t, void*> spare_; ///< By size.
+    std::size_t spare_bytes_ = 0;
+};
+
+/// Uninitialized bytes that belong to no handle.
+class Buffer {
+public:
+    Buffer(Buffers& source, std::size_t size)
+        : source_{&source}, bytes_{static_cast<std::byte*>(source.allocate(size)), size} {}
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+    ~Buffer() { source_->deallocate(bytes_.data(), bytes_.size()); }
+
+    [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+private:
+    Buffers* source_;
+    std::span<std::byte> bytes_;
+};
+
+} // namespace yoke::mpi::detail

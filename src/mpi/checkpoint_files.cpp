@@ -1,0 +1,227 @@
+#include "checkpoint_files.hpp"
+
+#include "bytes.hpp"
+
+#include <fmt/format.h>
+
+#include <unistd.h>
+
+#include <charconv>
+#include <iomanip>
+#include <sstream>
+
+namespace yoke::mpi::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int format_version = 1;
+constexpr std::string_view manifest_name = "yoke-checkpoint";
+constexpr std::string_view generation_prefix = "generation-";
+
+struct Footer {
+    std::uint64_t version; ///< It also tells another byte order.
+    std::uint64_t records;
+    std::uint64_t table_checksum;
+};
+
+/// A checksum that does not depend on how the bytes are cut into pieces.
+class RunningChecksum {
+public:
+    void add(std::span<const std::byte> bytes) {
+        for (; !bytes.empty() && filled_ > 0; bytes = bytes.subspan(1)) add(bytes.front());
+        const std::size_t whole = bytes.size() - bytes.size() % word_.size();
+        hash_ = checksum(bytes.first(whole), hash_);
+        for (const std::byte byte : bytes.subspan(whole)) add(byte);
+    }
+    [[nodiscard]] std::uint64_t value() const { return checksum(std::span{word_}.first(filled_), hash_); }
+
+private:
+    void add(std::byte byte) {
+        word_[filled_++] = byte;
+        filled_ %= word_.size();
+        if (filled_ == 0) hash_ = checksum(word_, hash_);
+    }
+
+    std::uint64_t hash_ = 1;
+    std::array<std::byte, sizeof(std::uint64_t)> word_{};
+    std::size_t filled_ = 0;
+};
+
+fs::path generation_folder(const fs::path& folder, std::uint64_t generation) {
+    return folder / fmt::format("{}{}", generation_prefix, generation);
+}
+
+std::vector<std::uint64_t> generations_in(const fs::path& folder) {
+    std::vector<std::uint64_t> generations;
+    for (const fs::directory_entry& entry : fs::directory_iterator{folder}) {
+        const std::string name = entry.path().filename();
+        if (!name.starts_with(generation_prefix)) continue;
+        std::uint64_t generation = 0;
+        std::from_chars(name.data() + generation_prefix.size(), name.data() + name.size(), generation);
+        if (generation_folder({}, generation) == name) generations.push_back(generation);
+    }
+    return generations;
+}
+
+/// Removes only what a checkpoint writes, in case the folder has other uses. What is left harms nothing.
+void remove_generation(const fs::path& generation) {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator{generation, ignored}) {
+        const fs::path& file = entry.path();
+        if (file.extension() == ".data" && file.filename().string().starts_with("rank-")) fs::remove(file, ignored);
+    }
+    if (fs::is_directory(generation, ignored)) fs::remove(generation, ignored);
+}
+
+} // namespace
+
+File::File(fs::path path, const char* mode) : path_{std::move(path)}, stream_{std::fopen(path_.c_str(), mode)} {
+    if (!stream_) fail("open");
+}
+
+void File::fail(std::string_view action) const {
+    const std::string cause = std::generic_category().message(errno);
+    throw CheckpointError{fmt::format("cannot {} {}: {}", action, path_.string(), cause)};
+}
+
+void File::refuse_as_damaged() const {
+    throw CheckpointError{fmt::format("{} is damaged or cut short", path_.string())};
+}
+
+void File::write(std::span<const std::byte> bytes) {
+    if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) != 1) fail("write");
+}
+
+void File::read(std::span<std::byte> bytes) {
+    if (bytes.empty() || std::fread(bytes.data(), bytes.size(), 1, stream_.get()) == 1) return;
+    std::ferror(stream_.get()) != 0 ? fail("read") : refuse_as_damaged();
+}
+
+void File::seek(std::uint64_t offset) {
+    if (fseeko(stream_.get(), static_cast<off_t>(offset), SEEK_SET) != 0) fail("read");
+}
+
+void File::sync() {
+    // Some file systems have no way to sync a folder.
+    if (std::fflush(stream_.get()) != 0 || (fsync(fileno(stream_.get())) != 0 && errno != EINVAL)) fail("write");
+}
+
+bool Manifest::exists(const fs::path& folder) {
+    return fs::exists(folder / manifest_name);
+}
+
+Manifest Manifest::read(const fs::path& folder) {
+    File file{folder / manifest_name, "rb"};
+    std::string text(fs::file_size(file.path()), '\0');
+    file.read(std::as_writable_bytes(std::span{text}));
+    std::istringstream input{text};
+    input.imbue(std::locale::classic());
+    const auto next_is = [&](std::string_view expected) {
+        std::string word;
+        return input >> word && word == expected;
+    };
+
+    int version = 0;
+    if (!next_is(manifest_name) || !(input >> version)) file.refuse_as_damaged();
+    if (version != format_version) {
+        throw CheckpointError{fmt::format("{} has version {} of the format, and this Yoke reads version {}",
+                                          file.path().string(), version, format_version)};
+    }
+    Manifest manifest;
+    std::size_t count = 0;
+    if (!(next_is("generation") && input >> manifest.generation && next_is("ranks") && input >> manifest.ranks &&
+          next_is("items") && input >> count))
+        file.refuse_as_damaged();
+    for (Item item;
+         manifest.items.size() < count && input >> std::quoted(item.name) >> std::quoted(item.description);) {
+        manifest.items.push_back(item);
+    }
+    if (!next_is("end") || manifest.ranks < 1) file.refuse_as_damaged();
+    return manifest;
+}
+
+void Manifest::commit(const fs::path& folder) const {
+    std::ostringstream text;
+    text << fmt::format("{} {}\ngeneration {}\nranks {}\nitems {}\n", manifest_name, format_version, generation, ranks,
+                        items.size());
+    for (const Item& item : items) text << std::quoted(item.name) << ' ' << std::quoted(item.description) << '\n';
+    text << "end\n";
+
+    File draft{folder / fmt::format("{}.new", manifest_name), "wb"};
+    draft.write(std::as_bytes(std::span{text.view()}));
+    draft.sync();
+    File{generation_folder(folder, generation), "r"}.sync();
+    fs::rename(draft.path(), folder / manifest_name);
+    File{folder, "r"}.sync();
+    for (const std::uint64_t other : generations_in(folder)) {
+        if (other != generation) remove_generation(generation_folder(folder, other));
+    }
+}
+
+fs::path Manifest::data_file(const fs::path& folder, int rank) const {
+    return generation_folder(folder, generation) / fmt::format("rank-{}.data", rank);
+}
+
+std::uint64_t start_generation(const fs::path& folder) {
+    fs::create_directories(folder);
+    std::uint64_t generation = 1;
+    for (const std::uint64_t other : generations_in(folder)) generation = std::max(generation, other + 1);
+    fs::create_directory(generation_folder(folder, generation));
+    return generation;
+}
+
+void DataWriter::add(std::uint64_t item, std::uint64_t index, const Memory& memory) {
+    RunningChecksum sum;
+    for_each_run(memory, [&](std::span<const std::byte> run) {
+        file_.write(run);
+        sum.add(run);
+    });
+    table_.push_back({item, index, size_, bytes_of(*memory.layout), sum.value()});
+    size_ += table_.back().bytes;
+}
+
+void DataWriter::finish() {
+    const auto table = std::as_bytes(std::span{table_});
+    const Footer footer{format_version, table_.size(), checksum(table)};
+    file_.write(table);
+    file_.write(std::as_bytes(std::span{&footer, 1}));
+    file_.sync();
+}
+
+std::vector<Record> DataReader::read_table() {
+    Footer footer{};
+    const std::uint64_t size = fs::file_size(file_.path());
+    if (size < sizeof footer) file_.refuse_as_damaged();
+    const std::uint64_t end = size - sizeof footer;
+    file_.seek(end);
+    file_.read(std::as_writable_bytes(std::span{&footer, 1}));
+    if (footer.version != format_version || footer.records > end / sizeof(Record)) file_.refuse_as_damaged();
+
+    std::vector<Record> table(footer.records);
+    const auto bytes = std::as_writable_bytes(std::span{table});
+    file_.seek(end - bytes.size());
+    file_.read(bytes);
+    if (checksum(bytes) != footer.table_checksum) file_.refuse_as_damaged();
+    return table;
+}
+
+void DataReader::verify(const Record& record) {
+    std::vector<std::byte> buffer(std::min<std::uint64_t>(record.bytes, 1 << 20));
+    RunningChecksum sum;
+    file_.seek(record.offset);
+    for (std::uint64_t left = record.bytes; left > 0;) {
+        const auto piece = std::span{buffer}.first(std::min<std::uint64_t>(left, buffer.size()));
+        file_.read(piece);
+        sum.add(piece);
+        left -= piece.size();
+    }
+    if (sum.value() != record.checksum) file_.refuse_as_damaged();
+}
+
+void DataReader::load(const Record& record, const Memory& memory) {
+    file_.seek(record.offset);
+    for_each_run(memory, [&](std::span<std::byte> run) { file_.read(run); });
+}
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "planner.hpp"
+
+namespace yoke::mpi {
+
+struct Cluster::State {
+    State(std::unique_ptr<Runtime> own, Runtime& rt, const detail::Settings& settings)
+        : own_runtime{std::move(own)}, planner{rt, settings} {}
+
+    void end() noexcept;
+
+    std::unique_ptr<Runtime> own_runtime; ///< Null if it is the program's.
+    detail::Planner planner;
+    std::optional<detail::Finalizer> finalizer{std::in_place, [this] { end(); }};
+};
+
+} // namespace yoke::mpi

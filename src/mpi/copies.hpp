@@ -1,0 +1,50 @@
+#pragma once
+
+#include "collection.hpp"
+#include "exchange.hpp"
+
+namespace yoke::mpi::detail {
+
+/// Data, and the rank that owns it now.
+struct Owned {
+    Collection* collection;
+    std::uint64_t index;
+    int owner;
+
+    [[nodiscard]] Entry& entry() const { return collection->entries[index]; }
+    [[nodiscard]] const Shape& shape() const { return collection->shape(index); }
+};
+
+/// Knows which ranks have a current copy of what, and starts the transfers that a change in that takes. Each call is
+/// made by at least the ranks that it names and the owner, and does this rank's part.
+class Copies {
+public:
+    Copies(Exchange& exchange, const Settings& settings) : exchange_{&exchange}, settings_{&settings} {}
+
+    /// This rank's handle for the data, which is made if there is none.
+    const yoke::Handle& storage(const Owned& data);
+    /// Makes sure that `reader` gets the current version.
+    void supply(const Owned& data, int reader, int priority);
+    /// The data has been written on `writer`: all other copies are stale, and the owner needs the result.
+    void written(const Owned& data, int writer, int priority);
+    void migrate(const Owned& data, int new_owner);
+    void drop(const Owned& data);
+    void drop_all();
+    /// Ends one call of the program, whose operands were not to be dropped until now.
+    void end_call();
+    [[nodiscard]] std::uint64_t calls() const { return calls_; }
+
+private:
+    void list(const Owned& data, int holder);
+    static void unlist(Entry& entry);
+    static void release(Collection& collection, std::uint64_t index);
+    void evict_oldest(Ledger& ledger, bool is_incoming);
+
+    Exchange* exchange_;
+    const Settings* settings_;
+    std::map<std::tuple<int, bool, bool>, Ledger> ledgers_; ///< By peer, whether incoming and whether tagged.
+    std::vector<std::pair<Ledger*, bool>> overfull_;
+    std::uint64_t calls_ = 0;
+};
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "agreement.hpp"
+#include "inbound.hpp"
+#include "journal.hpp"
+
+#include <condition_variable>
+#include <thread>
+
+namespace yoke::mpi::detail {
+
+/// Carries out the transfers that it is told of, and ends waits. All calls of MPI are made in `poll`: mostly by the
+/// runtime's workers, and when they are asleep or deep in a task, by a thread that wakes now and then.
+class Exchange final : public Gateway {
+public:
+    Exchange(Runtime& rt, const Settings& settings);
+    Exchange(const Exchange&) = delete;
+    Exchange& operator=(const Exchange&) = delete;
+    ~Exchange() override;
+
+    /// @name Transfers, from any thread
+    /// What the runtime refuses becomes a failed task, so that the other end is not left waiting.
+    /// @{
+    std::weak_ptr<Parcel> send(const yoke::Handle& data, const Channel& to, int priority, OnDone done = {});
+    /// Adds a receiver to an earlier send. Returns false if that has left.
+    bool join(const std::weak_ptr<Parcel>& parcel, const Channel& to, int priority);
+    void receive(const yoke::Handle& data, const Channel& from, OnDone done = {});
+    [[nodiscard]] yoke::Handle receive_copy(const Shape& shape, const Channel& from, std::uint64_t call);
+    /// @}
+
+    /// Notes a call of the program, to be compared with the other ranks'.
+    void record(Name name, std::uint64_t details) {
+        if (settings_->checks_sequence && !unusable_ && journal_.record(name, details)) progress();
+    }
+    /// Says that the program is about to block.
+    void hurry() { outbound_.hurry(); }
+    /// Waits for the runtime and for all ranks, and throws their verdict.
+    void settle();
+    /// Makes the cluster unusable on all ranks, because this one could not keep in step.
+    Outcome abandon(const std::exception_ptr& cause);
+    /// Whether a wait has found that.
+    [[nodiscard]] bool is_unusable() const { return unusable_ != nullptr; }
+
+    /// Whether the last wait left tasks pending, because the runtime refused it.
+    [[nodiscard]] bool is_stuck() const { return is_stuck_; }
+    /// After the last `settle`. It makes no more calls of MPI, and fails whatever is asked of it.
+    void shut_down();
+
+    [[nodiscard]] Statistics statistics() const;
+
+private:
+    Exchange(Runtime& rt, const Settings& settings, const std::shared_ptr<Buffers>& buffers);
+
+    bool poll() noexcept override;
+    [[nodiscard]] std::string describe() const override;
+    bool receive_messages();
+    bool advance_agreement();
+    /// Tells the other ranks too.
+    void break_off(const Outcome& reason);
+    void stop_transfers(const std::string& reason);
+
+    /// Returns the runtime's error, if it has one, and sets `outcome`.
+    std::exception_ptr wait_for_runtime(Outcome& outcome);
+    Outcome wait_for_verdict();
+
+    void serve();
+    void rouse();
+
+    Runtime* rt_;
+    const Settings* settings_;
+    std::shared_ptr<Buffers> buffers_;
+    Wire wire_;
+    Tickets tickets_;
+    Outbound outbound_;
+    Inbound inbound_;
+    Journal journal_;
+    Agreement agreement_;
+
+    Mailbox<Outcome> abandoned_;
+    Outcome own_trouble_; ///< Why this rank broke off, if it did.
+    bool is_broken_ = false;
+    bool is_shut_down_ = false;
+    bool is_stuck_ = false;
+    std::exception_ptr unusable_;
+
+    // These only set the pace of the thread.
+    std::atomic<std::uint64_t> polls_{0};
+    std::atomic<std::uint64_t> events_{0};
+    std::atomic<bool> wants_journal_{false};
+    std::atomic<bool> is_dozing_{false};
+    std::mutex mutex_;
+    std::condition_variable roused_;
+    bool is_stopping_ = false;
+    std::thread thread_;
+};
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "allowance.hpp"
+#include "outbound.hpp"
+
+#include <set>
+
+namespace yoke::mpi::detail {
+
+/// Pairs messages with the loans that expect them, whichever comes first, and takes payloads as there is room.
+class Inbound {
+public:
+    Inbound(Runtime& rt, Gateway& gateway, Wire& wire, Outbound& outbound, Buffers& buffers, const Settings& settings)
+        : gateway_{&gateway}, wire_{&wire}, outbound_{&outbound}, buffers_{&buffers}, settings_{&settings},
+          allowance_{rt, gateway, buffers, settings.buffer_bytes} {}
+
+    /// @name From any thread
+    /// @{
+
+    /// Overwrites `data`. Throws `UsageError`, and expects nothing, if that cannot be written.
+    void receive(const yoke::Handle& data, const Ticket& ticket, Loan::Terms terms);
+    /// Returns a new copy, which gets its memory when the message comes. `call` counts the calls of the program.
+    yoke::Handle receive_copy(Shape shape, const Ticket& ticket, std::uint64_t call, Loan::Terms terms);
+    [[nodiscard]] std::uint64_t received_on_device() const { return received_on_device_; }
+    /// @}
+
+    /// Takes in the loans that have been granted. Returns whether there were any.
+    bool take_expected();
+    /// For data, an offer or a failure.
+    void on_message(const Message& message);
+    /// Starts receiving the payloads that there is room for. Returns whether there were any.
+    bool admit();
+    /// Fails all that is expected, now or later, and lets the other ranks' sends end.
+    void break_off(std::exception_ptr error);
+    [[nodiscard]] std::string describe() const;
+
+private:
+    struct Receipt final : Loan {
+        void granted() noexcept override { inbound->granted_.push(this); }
+
+        Inbound* inbound = nullptr;
+        Ticket ticket;
+        std::size_t bytes = 0;
+        std::optional<std::uint64_t> call; ///< If it is for a copy that takes a payload, and so has to find room.
+        std::uint64_t serial = 0;
+        std::optional<Message> offer;
+    };
+    /// A message that came before it was expected.
+    struct Early {
+        Message message;
+        std::shared_ptr<Buffer> body;
+    };
+    struct ByAge {
+        bool operator()(const Receipt* a, const Receipt* b) const { return a->serial < b->serial; }
+    };
+    struct ByPriority {
+        bool operator()(const Receipt* a, const Receipt* b) const {
+            return std::pair{b->offer->header.priority, a->serial} < std::pair{a->offer->header.priority, b->serial};
+        }
+    };
+
+    std::unique_ptr<Receipt> make_receipt(const Ticket& ticket, const Shape& shape);
+    void expect(Receipt& receipt);
+    void take_to_relay(const Message& offer);
+    /// `body` holds the message's body, if anything does.
+    void deliver(const Message& message, std::shared_ptr<Buffer> body);
+    void match(Receipt& receipt, const Message& message);
+    void take_payload(Receipt& receipt);
+    void discard(const Message& message);
+    void finish(Receipt& receipt, const std::exception_ptr& error = nullptr);
+
+    Gateway* gateway_;
+    Wire* wire_;
+    Outbound* outbound_;
+    Buffers* buffers_;
+    const Settings* settings_;
+    Allowance allowance_;
+
+    /// A receipt belongs to its loan, until `finish`.
+    Mailbox<Receipt*> granted_;
+    std::vector<Receipt*> taken_;
+    std::uint64_t serials_ = 0;
+    std::unordered_map<Ticket, Receipt*, TicketHash> expected_;
+    std::unordered_map<Ticket, Early, TicketHash> early_;
+    std::set<Receipt*, ByAge> needing_room_;
+    std::set<Receipt*, ByPriority> on_offer_; ///< Those of them whose offer has come.
+    std::size_t in_flight_ = 0;
+    std::exception_ptr broken_;
+    std::atomic<std::uint64_t> received_on_device_{0};
+};
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "wire.hpp"
+
+#include <deque>
+#include <unordered_map>
+
+namespace yoke::mpi::detail {
+
+/// Finds the first call in which two ranks differ. Each sends a digest of every call to the rank before it, in
+/// batches and in the background, and keeps its own only until those of the rank after it have come.
+class Journal {
+public:
+    struct Difference {
+        std::uint64_t call; ///< From 1.
+        std::string text;
+    };
+
+    /// For the thread that submits. `details` is a hash of the arguments. Returns whether it filled a batch.
+    bool record(Name name, std::uint64_t details) {
+        const std::string* text = &name.text();
+        Known& known = recent_[reinterpret_cast<std::uintptr_t>(text) / alignof(std::max_align_t) % recent_.size()];
+        if (known.text != text) known = {text, learn(*text)};
+        const std::size_t count = count_.load(std::memory_order_relaxed);
+        batch_[count] = {known.digest, static_cast<std::uint32_t>(details >> 32)};
+        count_.store(count + 1, std::memory_order_release);
+        if (count + 1 < batch_.size()) return false;
+        start_batch();
+        return true;
+    }
+
+    /// @name For the thread that polls
+    /// @{
+
+    /// Sends the full batches, and the unfinished one too if `all`.
+    void ship(Wire& wire, bool all);
+    void on_message(const Message& message);
+    [[nodiscard]] const std::optional<Difference>& difference() const { return difference_; }
+    /// Whether all that has been shipped has been compared.
+    [[nodiscard]] bool is_settled() const { return difference_ || own_.empty(); }
+    /// @}
+
+private:
+    struct Call {
+        std::uint32_t name;
+        std::uint32_t details;
+        friend bool operator==(const Call&, const Call&) = default;
+    };
+    struct Known {
+        const std::string* text = nullptr;
+        std::uint32_t digest = 0;
+    };
+
+    std::uint32_t learn(const std::string& name);
+    void start_batch();
+    void collect(std::size_t end);
+    void compare();
+
+    // The submitting thread's:
+    std::array<Known, 61> recent_{};
+    std::unordered_map<const std::string*, std::uint32_t> digests_;
+    std::array<Call, largest_body / sizeof(Call)> batch_{};
+    std::atomic<std::size_t> count_{0};
+
+    std::mutex mutex_;
+    std::size_t collected_ = 0; ///< Of the batch.
+    std::vector<Call> unsent_;
+    std::vector<const std::string*> unsent_names_;
+    std::atomic<bool> has_full_batch_{false};
+
+    // The polling thread's:
+    int rank_ = 0;
+    std::unordered_map<std::uint32_t, std::string> names_;
+    std::deque<Call> own_;
+    std::deque<Call> next_ranks_;
+    std::uint64_t compared_ = 0;
+    std::optional<Difference> difference_;
+};
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+// What travels between ranks. A message is a header, the ranks to pass it on to, and a small body. Larger data
+// travels beside it as a payload, which MPI leaves with the sender until the receiver has made room.
+
+#include "bytes.hpp"
+
+#include <chrono>
+#include <mutex>
+
+namespace yoke::mpi::detail {
+
+using Clock = std::chrono::steady_clock;
+
+/// With its header, this much is still sent eagerly by the usual transports.
+inline constexpr std::size_t largest_body = 3840;
+inline constexpr std::size_t most_targets = 128;
+
+/// The messages between two ranks that pair up in order.
+struct Channel {
+    enum class Type : std::uint32_t {
+        sequence,    ///< Of all untagged data. Both ranks see the tasks that concern both, and in one order.
+        tagged_data, ///< Of the data with `tag`.
+        user,        ///< Explicit, with `tag`.
+    };
+
+    std::int32_t peer = 0;
+    Type type = Type::sequence;
+    std::uint64_t tag = 0;
+
+    friend bool operator==(const Channel&, const Channel&) = default;
+};
+
+/// Names a message, as its receiver sees it: the peer is where the data comes from, even if others pass it on.
+struct Ticket {
+    Channel channel;
+    std::uint64_t number = 0;
+
+    friend bool operator==(const Ticket&, const Ticket&) = default;
+};
+
+struct TicketHash {
+    std::size_t operator()(const Channel& channel) const {
+        return hash_of(channel.peer, static_cast<std::uint32_t>(channel.type), channel.tag);
+    }
+    std::size_t operator()(const Ticket& ticket) const { return mix((*this)(ticket.channel), ticket.number); }
+};
+
+/// A receiver, and the number of its ticket.
+struct Target {
+    std::int64_t rank;
+    std::uint64_t number;
+};
+
+struct Header {
+    enum class Type : std::uint8_t {
+        data,      ///< The body is the data.
+        offer,     ///< The data is the payload with `tag`.
+        failure,   ///< The body says why there is no data.
+        relayed,   ///< The offer with `tag` will be passed on.
+        declined,  ///< It will not, for lack of room.
+        name,      ///< The body is a name that later calls refer to.
+        calls,     ///< The body is the next of the sender's calls.
+        break_off, ///< The body says why the ranks cannot go on.
+    };
+
+    Type type = Type::data;
+    bool from_device = false;
+    std::uint16_t target_count = 0;
+    std::int32_t priority = 0;
+    std::int32_t tag = 0;
+    std::int32_t failed_rank = 0;
+    std::uint64_t bytes = 0; ///< Of the data.
+    Ticket ticket;
+};
+
+/// Valid during the call that it is given to.
+struct Message {
+    int source;
+    Header header;
+    std::span<const Target> targets;
+    std::span<const std::byte> body;
+
+    [[nodiscard]] std::string text() const { return {reinterpret_cast<const char*>(body.data()), body.size()}; }
+};
+
+/// Cut short if it is too long.
+inline std::span<const std::byte> body_of(std::string_view text) {
+    return std::as_bytes(std::span{text.substr(0, largest_body)});
+}
+
+/// Passes things from any thread to the one that polls.
+template <class T>
+class Mailbox {
+public:
+    void push(T item) {
+        const std::scoped_lock lock{mutex_};
+        items_.push_back(std::move(item));
+        has_items_.store(true, std::memory_order_relaxed); // a hint: the lock publishes the items
+    }
+
+    /// Appends them to `taken`, and returns whether there were any.
+    bool take(std::vector<T>& taken) {
+        if (!has_items_.load(std::memory_order_relaxed)) return false;
+        const std::scoped_lock lock{mutex_};
+        taken.insert(taken.end(), std::make_move_iterator(items_.begin()), std::make_move_iterator(items_.end()));
+        items_.clear();
+        has_items_.store(false, std::memory_order_relaxed);
+        return true;
+    }
+
+private:
+    std::atomic<bool> has_items_{false};
+    std::mutex mutex_;
+    std::vector<T> items_;
+};
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,137 @@
+#include "outbound.hpp"
+
+#include "failure.hpp"
+
+#include <algorithm>
+
+namespace yoke::mpi::detail {
+namespace {
+
+void make_failure(Header& header, std::vector<std::byte>& body, const RemoteError& error) {
+    header.type = Header::Type::failure;
+    header.failed_rank = error.rank();
+    const auto text = body_of(error.what());
+    body.assign(text.begin(), text.end());
+}
+
+} // namespace
+
+Parcel::~Parcel() {
+    if (is_granted_) end();
+}
+
+void Parcel::granted() noexcept {
+    is_granted_ = true;
+    outbound_->granted_.push(std::move(until_granted_));
+}
+
+std::weak_ptr<Parcel> Outbound::send(const yoke::Handle& data, const Channel& channel, std::uint64_t number,
+                                     Loan::Terms terms, const std::function<void()>& on_refusal) {
+    static const Name name{"send"};
+    const std::size_t bytes = bytes_of(*shape_of(data));
+    const Header header{.type = bytes <= largest_body ? Header::Type::data : Header::Type::offer,
+                        .priority = terms.priority,
+                        .bytes = bytes,
+                        .ticket = {{settings_->rank, channel.type, channel.tag}}};
+    auto parcel = std::make_shared<Parcel>(*this, header);
+    parcel->targets_.push_back({channel.peer, number});
+    if (channel.type == Channel::Type::sequence &&
+        static_cast<std::size_t>(settings_->ranks - 1) > settings_->fan_out) {
+        parcel->not_before_ = Clock::now() + std::chrono::microseconds{100};
+    }
+    if (header.type == Header::Type::offer) terms.device = settings_->direct_device;
+
+    std::weak_ptr<Parcel> open = parcel;
+    Parcel& loan = *parcel;
+    loan.until_granted_ = std::move(parcel);
+    try {
+        gateway_->lend(data, Mode::read, loan, terms);
+    } catch (const UsageError&) {
+        make_failure(loan.header_, loan.body_, as_remote({std::current_exception(), name.text()}, settings_->rank));
+        on_refusal();
+        // The message needs a loan all the same, for that is what a wait waits for.
+        gateway_->lend(gateway_->create(shape_of(TokenLayout{})), Mode::read, loan, std::move(terms));
+    }
+    return open;
+}
+
+bool Outbound::poll() {
+    granted_.take(ready_);
+    if (ready_.empty()) return false;
+    const bool is_hurried = is_hurried_.load(std::memory_order_relaxed) && is_hurried_.exchange(false);
+    const auto must_wait = [&](const std::shared_ptr<Parcel>& parcel) {
+        if (!is_hurried && parcel->not_before_ != Clock::time_point{} && Clock::now() < parcel->not_before_)
+            return true;
+        const std::scoped_lock lock{parcel->mutex_};
+        parcel->has_left_ = true;
+        return false;
+    };
+    const auto first = ready_.size() > 1 ? std::stable_partition(ready_.begin(), ready_.end(), must_wait)
+                                         : ready_.begin() + (must_wait(ready_.front()) ? 1 : 0);
+    const std::span leaving{first, ready_.end()};
+    if (leaving.size() > 1) {
+        std::ranges::stable_sort(leaving, std::greater{}, [](const auto& parcel) { return parcel->header_.priority; });
+    }
+    for (const std::shared_ptr<Parcel>& parcel : leaving) {
+        if (is_broken_ || settings_->is_played) continue;
+        prepare(*parcel);
+        spread(parcel, parcel->targets_);
+    }
+    ready_.erase(first, ready_.end());
+    return !leaving.empty();
+}
+
+void Outbound::prepare(Parcel& parcel) const {
+    if (const FailureInfo* failure = parcel.failure()) {
+        make_failure(parcel.header_, parcel.body_, as_remote(*failure, settings_->rank));
+    } else if (parcel.header_.type == Header::Type::data) {
+        pack(parcel.memory(), parcel.body_);
+    }
+    parcel.header_.from_device = parcel.is_on_device();
+}
+
+/// The first of the targets, whose tasks were submitted first, get it directly, and share the rest between them.
+void Outbound::spread(const std::shared_ptr<Parcel>& parcel, std::span<const Target> targets) {
+    const std::size_t enough = (targets.size() + most_targets) / (most_targets + 1);
+    const std::size_t children = std::min(targets.size(), std::max(settings_->fan_out, enough));
+    std::span<const Target> rest = targets.subspan(children);
+    for (std::size_t child = 0; child < children; ++child) {
+        const std::size_t share = rest.size() / (children - child);
+        send_to(parcel, targets[child], rest.first(share));
+        rest = rest.subspan(share);
+    }
+}
+
+void Outbound::send_to(const std::shared_ptr<Parcel>& parcel, Target target, std::span<const Target> subtree) {
+    const auto rank = static_cast<int>(target.rank);
+    Header header = parcel->header_;
+    header.ticket.number = target.number;
+    if (header.type == Header::Type::offer) {
+        header.tag = wire_->send_payload(
+            rank, parcel->relayed_ ? Payload{parcel->relayed_->bytes()} : Payload{parcel->memory()}, parcel);
+        if (!subtree.empty()) unanswered_[header.tag] = {parcel, {subtree.begin(), subtree.end()}};
+    }
+    wire_->post(rank, header, parcel->body_, subtree, parcel);
+
+    if (header.type == Header::Type::failure) return;
+    ++counts_.messages;
+    counts_.bytes += header.bytes;
+    if (!parcel->is_granted_) ++counts_.relayed;
+    if (parcel->is_on_device()) ++counts_.direct;
+}
+
+void Outbound::relay(const Header& header, std::span<const Target> targets, std::span<const std::byte> body,
+                     std::shared_ptr<Buffer> payload) {
+    if (is_broken_) return;
+    const auto parcel = std::make_shared<Parcel>(*this, header);
+    parcel->body_.assign(body.begin(), body.end());
+    parcel->relayed_ = std::move(payload);
+    spread(parcel, targets);
+}
+
+void Outbound::on_answer(const Message& answer) {
+    const Subtree subtree = std::move(unanswered_.extract(answer.header.tag).mapped());
+    if (answer.header.type == Header::Type::declined && !is_broken_) spread(subtree.parcel, subtree.targets);
+}
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "buffers.hpp"
+#include "settings.hpp"
+#include "wire.hpp"
+
+#include <unordered_map>
+
+namespace yoke::mpi::detail {
+
+class Outbound;
+
+/// One version of some data, on its way to one or more ranks. What sends it keeps it, and its loan ends with it.
+class Parcel final : public Loan {
+public:
+    Parcel(Outbound& outbound, const Header& header) : outbound_{&outbound}, header_{header} {}
+    Parcel(const Parcel&) = delete;
+    Parcel& operator=(const Parcel&) = delete;
+    ~Parcel() override;
+
+    /// Adds a receiver, unless it has already left. `make_target` is called only if so. Thread-safe.
+    bool add(int priority, const auto& make_target) {
+        const std::scoped_lock lock{mutex_};
+        if (has_left_) return false;
+        targets_.push_back(make_target());
+        header_.priority = std::max(header_.priority, priority);
+        return true;
+    }
+
+private:
+    friend class Outbound;
+
+    void granted() noexcept override;
+
+    Outbound* outbound_;
+    std::mutex mutex_;
+    bool has_left_ = false;
+    Header header_;
+    std::vector<Target> targets_;
+
+    std::shared_ptr<Parcel> until_granted_;
+    bool is_granted_ = false;
+    /// If the data is there when its first reader is submitted, it waits a moment for others to make a tree with.
+    Clock::time_point not_before_;
+    std::vector<std::byte> body_;
+    std::shared_ptr<Buffer> relayed_; ///< The payload, if it is another rank's.
+};
+
+/// Sends parcels in order of priority, and along trees.
+class Outbound {
+public:
+    struct Counts {
+        std::atomic<std::uint64_t> messages{0};
+        std::atomic<std::uint64_t> bytes{0};
+        std::atomic<std::uint64_t> relayed{0};
+        std::atomic<std::uint64_t> direct{0};
+    };
+
+    Outbound(Gateway& gateway, Wire& wire, const Settings& settings)
+        : gateway_{&gateway}, wire_{&wire}, settings_{&settings} {}
+
+    /// @name From any thread
+    /// @{
+
+    /// If the data cannot be read, the receivers are told so instead, and `on_refusal` is called as that is handled.
+    std::weak_ptr<Parcel> send(const yoke::Handle& data, const Channel& channel, std::uint64_t number,
+                               Loan::Terms terms, const std::function<void()>& on_refusal);
+    /// No more receivers are about to be added.
+    void hurry() { is_hurried_ = true; }
+    [[nodiscard]] const Counts& counts() const { return counts_; }
+    /// @}
+
+    /// Returns whether it sent anything.
+    bool poll();
+    /// Passes a message on to its targets. `payload` is that of an offer.
+    void relay(const Header& header, std::span<const Target> targets, std::span<const std::byte> body,
+               std::shared_ptr<Buffer> payload);
+    void on_answer(const Message& answer);
+    /// From now on, nothing more is sent.
+    void break_off() { is_broken_ = true; }
+    [[nodiscard]] bool is_quiet() const { return ready_.empty() && unanswered_.empty(); }
+
+private:
+    friend class Parcel;
+
+    /// Receivers that another has been asked to serve.
+    struct Subtree {
+        std::shared_ptr<Parcel> parcel;
+        std::vector<Target> targets;
+    };
+
+    void prepare(Parcel& parcel) const;
+    void spread(const std::shared_ptr<Parcel>& parcel, std::span<const Target> targets);
+    void send_to(const std::shared_ptr<Parcel>& parcel, Target target, std::span<const Target> subtree);
+
+    Gateway* gateway_;
+    Wire* wire_;
+    const Settings* settings_;
+    Mailbox<std::shared_ptr<Parcel>> granted_;
+    std::atomic<bool> is_hurried_{false};
+    std::vector<std::shared_ptr<Parcel>> ready_;
+    std::unordered_map<int, Subtree> unanswered_; ///< By the tag of the offer.
+    bool is_broken_ = false;
+    Counts counts_;
+};
+
+} // namespace yoke::mpi::detail

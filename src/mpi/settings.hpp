@@ -1,0 +1,24 @@
+#pragma once
+
+#include <yoke/mpi/cluster.hpp>
+
+namespace yoke::mpi::detail {
+
+/// The options of a cluster, with nothing left to choose.
+struct Settings {
+    /// Collective. Throws `ConfigError` on every rank if the options are bad, or differ between ranks.
+    Settings(MPI_Comm original, const Options& options);
+
+    MPI_Comm communicator;
+    int rank = 0;
+    int ranks = 1;
+    bool is_played;
+    bool checks_sequence;
+    bool is_serialized;
+    std::size_t fan_out = 0;
+    std::size_t kept_bytes = 0;
+    std::size_t buffer_bytes;
+    std::optional<Kind> direct_device;
+};
+
+} // namespace yoke::mpi::detail

@@ -1,0 +1,115 @@
+// Each of these tests is a job of its own.
+
+#include "world.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+
+namespace yoke::test {
+namespace {
+
+void initialize(int level) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, level, &provided);
+}
+
+TEST(Process, TooLowAThreadLevel) {
+    initialize(MPI_THREAD_FUNNELED);
+    EXPECT_TRUE(throws<ConfigError>([] { World{}; }, {"MPI_THREAD_FUNNELED", "MPI_THREAD_MULTIPLE"}));
+    MPI_Finalize();
+    EXPECT_TRUE(throws<UsageError>([] { World{}; }, {"finalized"}));
+}
+
+TEST(Process, SerializedIsEnoughIfPromised) {
+    initialize(MPI_THREAD_SERIALIZED);
+    EXPECT_TRUE(throws<ConfigError>([] { World{}; }));
+    {
+        World world{{.serialized = true}};
+        for (int round = 0; round < 100; ++round) {
+            const auto result = world.sum_on(1, world.filled(many, round, 0));
+            EXPECT_EQ(world.value(result), round * many);
+            world.runtime().wait();
+            EXPECT_EQ(world.messages(), 2 * (round + 1));
+        }
+    }
+    MPI_Finalize();
+}
+
+TEST(Process, FinalizingEndsTheCluster) {
+    initialize(MPI_THREAD_MULTIPLE);
+    World world;
+    const Scalar<int> result = world.fetch(world.sum_on(1, world.filled(many, 1, 0)), 1);
+    MPI_Finalize();
+    if (result) {
+        EXPECT_EQ(value_of(world.runtime(), result), many);
+    }
+    EXPECT_TRUE(throws<UsageError>([&] { world.value(world.number(1, 0)), world.wait(); }, {"finalized"}));
+}
+
+TEST(Process, MessageOver2GiB) {
+    constexpr std::size_t size = (std::size_t{1} << 29) + 3;
+    constexpr std::size_t spacing = 1 << 20;
+    World world; // it starts MPI itself
+    const auto values = world.vector<int>(size, 0);
+    // Pages that are never written take no memory on the sender.
+    const auto mark = [](std::span<int> xs) {
+        for (std::size_t index = 2; index < xs.size(); index += spacing) xs[index] = static_cast<int>(index / spacing);
+    };
+    const auto count_marks = [](std::span<const int> xs, int& found) {
+        found = 0;
+        for (std::size_t index = 2; index < xs.size(); index += spacing) {
+            found += xs[index] == static_cast<int>(index / spacing) ? 1 : 0;
+        }
+    };
+    const auto found = world.scalar<int>(1);
+    world.submit(mark, write(values));
+    world.submit(count_marks, read(values), write(found));
+    EXPECT_EQ(world.value(found), 513);
+}
+
+TEST(Process, ARankThatExitsEndsTheJob) {
+    World world;
+    if (world.rank() == 1) {
+        std::puts("rank 1 exits");
+        std::exit(3); // NOLINT(concurrency-mt-unsafe)
+    }
+    world.wait();
+    std::puts("the wait returned");
+}
+
+constexpr const char* killed_folder = "killed-checkpoint";
+
+TEST(Process, KilledWhileSaving) {
+    World world;
+    if (world.rank() == 0) std::filesystem::remove_all(killed_folder);
+    const auto a = world.tiled_matrix<double>(200, 200, 20);
+    mpi::Checkpoint checkpoint{world, killed_folder};
+    generate(world, a);
+    checkpoint.add("a", a).save();
+    generate(world, a, 0.5);
+    if (world.rank() == 1) {
+        // The limit raises a signal half way through this rank's file.
+        const rlimit half{50'000, 50'000};
+        setrlimit(RLIMIT_FSIZE, &half);
+        std::signal(SIGXFSZ, [](int /*signal*/) {
+            constexpr std::string_view notice = "dying in a save\n";
+            std::ignore = ::write(STDOUT_FILENO, notice.data(), notice.size());
+            std::raise(SIGKILL);
+        });
+    }
+    checkpoint.save();
+}
+
+TEST(Process, RestoredAfterTheKill) {
+    World world;
+    const auto a = world.tiled_matrix<double>(200, 200, 20);
+    mpi::Checkpoint checkpoint{world, killed_folder};
+    EXPECT_TRUE(checkpoint.add("a", a).restore());
+    EXPECT_TRUE(is_generated(world, a));
+    checkpoint.save();
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator{killed_folder}, {}), 2); // the torn one is gone
+}
+
+} // namespace
+} // namespace yoke::test

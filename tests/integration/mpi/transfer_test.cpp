@@ -1,0 +1,160 @@
+#include "world.hpp"
+
+namespace yoke::test {
+namespace {
+
+/// Two arrays, the second with gaps.
+struct Striped {
+    std::size_t size;
+
+    [[nodiscard]] std::array<Part, 2> parts() const { return {Part::of<char>(3), Part::of<int>(1).repeated(size, 2)}; }
+    [[nodiscard]] auto view(auto buffers) const {
+        return std::pair{buffers.template pointer<char>(0), buffers.template pointer<int>(1)};
+    }
+};
+
+TEST(Transfers, EachVersionGoesOnceToEachReaderAndIsThenFreed) {
+    World world;
+    const auto values = world.filled(many, 1, 0);
+    for (int version = 1; version <= 3; ++version) {
+        for (int reader = 0; reader < 3 * world.size(); ++reader) std::ignore = world.sum_on(world.at(reader), values);
+        world.submit(add_to_all, 1, read_write(values));
+    }
+    world.wait();
+    EXPECT_EQ(world.messages(), 3 * world.last());
+    EXPECT_EQ(world.statistics().copy_bytes, 0);
+    EXPECT_EQ(allocated_bytes(world.runtime()) > 0, world.rank() == 0);
+}
+
+TEST(Transfers, ManyReadersAreServedAlongATree) {
+    for (const int size : {1, many}) {
+        Gate gate;
+        World world{{.fan_out = 1}};
+        const auto values = world.filled(static_cast<std::size_t>(size), 2, 0);
+        world.submit([&](std::span<int> /*xs*/) { gate.wait(); }, read_write(values));
+        std::vector<mpi::Scalar<int>> sums;
+        for (int rank = 0; rank < world.size(); ++rank) sums.push_back(world.sum_on(rank, values));
+        gate.open();
+        world.wait();
+        EXPECT_EQ(world.statistics().messages, world.rank() < world.last() ? 1 : 0);
+        EXPECT_EQ(World::total(world.statistics().relayed), std::max(world.size() - 2, 0));
+        for (const auto& result : sums) EXPECT_EQ(world.value(result), 2 * size);
+    }
+}
+
+TEST(Transfers, HigherPrioritiesLeaveFirst) {
+    World world{{}, machine(1)};
+    Runtime& rt = world.runtime();
+    std::vector<int> order;
+    std::vector<Scalar<int>> values;
+    for (int index = 0; index < 4; ++index) values.push_back(rt.scalar<int>());
+    if (world.rank() == world.last()) {
+        for (std::uint64_t tag = 0; tag < 4; ++tag) {
+            world.receive(rt.scalar<int>(), 0, tag,
+                          {[&, tag](const std::exception_ptr& /*error*/) { order.push_back(static_cast<int>(tag)); }});
+        }
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world.rank() == 0) {
+        // One task makes them all ready at once.
+        rt.pause();
+        rt.submit(nothing, write(values));
+        for (std::uint64_t tag = 0; tag < 4; ++tag) {
+            world.send(values[tag], world.last(), tag, {}, Priority{static_cast<int>(tag)});
+        }
+        rt.resume();
+    }
+    world.wait();
+    if (world.rank() == world.last()) {
+        EXPECT_EQ(order, (std::vector{3, 2, 1, 0}));
+    }
+}
+
+TEST(Transfers, CopiesTakeBoundedMemoryHoweverManyArePending) {
+    constexpr std::size_t bytes = many * sizeof(int);
+    World world{{.kept_bytes = 4 * bytes, .buffer_bytes = 8 * bytes}, machine(1)};
+    const auto total = world.number(0, world.last());
+    world.submit([](int& /*x*/) { std::this_thread::sleep_for(std::chrono::milliseconds{50}); }, read_write(total));
+    for (int index = 0; index < 200; ++index) {
+        world.submit([](std::span<const int> xs, int& out) { out += xs.back(); }, read(world.filled(many, index, 0)),
+                     read_write(total));
+    }
+    EXPECT_EQ(world.value(total), 199 * 100);
+    EXPECT_LE(world.statistics().peak_copy_bytes, 16 * bytes);
+}
+
+TEST(Transfers, ATaskMayNeedMoreThanTheLimit) {
+    World world{{.kept_bytes = 1, .buffer_bytes = 1}};
+    std::vector<mpi::Vector<int>> inputs;
+    for (int index = 0; index < 30; ++index) inputs.push_back(world.filled(many, 1, world.at(index)));
+    const auto total = world.number(0, 0);
+    const auto add_all = [](auto lists, int& out) {
+        for (const auto list : lists) out += sum(list);
+    };
+    for (int round = 0; round < 2; ++round) world.submit(add_all, read(inputs), read_write(total));
+    EXPECT_EQ(world.value(total), 60 * many);
+}
+
+TEST(Transfers, ALateRankFindsItsMessages) {
+    World world;
+    if (world.rank() == world.last()) std::this_thread::sleep_for(std::chrono::milliseconds{30});
+    const auto small = world.sum_on(world.last(), world.filled(5, 1, 0));
+    const auto large = world.sum_on(world.last(), world.filled(many, 1, 0));
+    EXPECT_EQ(world.value(small) + world.value(large), 5 + many);
+}
+
+TEST(Transfers, LayoutsWithPartsAndGapsArriveWhole) {
+    World world;
+    for (const std::size_t size : {std::size_t{0}, std::size_t{7}, std::size_t{many}}) {
+        const auto data = world.create(Striped{size}, 0);
+        const auto make = [size](std::pair<char*, int*> out) {
+            std::ranges::copy("ab", out.first);
+            for (std::size_t index = 0; index < size; ++index) out.second[2 * index] = static_cast<int>(index);
+        };
+        world.submit(make, write(data), mpi::OnRank{world.last()});
+        const auto guard = world.acquire(read(data));
+        EXPECT_STREQ(guard->first, "ab");
+        std::size_t right = 0;
+        while (right < size && guard->second[2 * right] == static_cast<int>(right)) ++right;
+        EXPECT_EQ(right, size);
+    }
+}
+
+TEST(Transfers, DataOnADeviceIsStagedOrGoesDirectly) {
+    for (const bool is_direct : {false, true}) {
+        World world{{.direct_device = is_direct ? std::optional{sim::kind} : std::nullopt}, machine(0, 1)};
+        const auto result = world.sum_on(world.last(), world.filled(many, 4, 0));
+        world.wait();
+        const std::uint64_t ends = world.size() > 1 ? 2 : 0;
+        EXPECT_EQ(World::total(world.statistics().direct), is_direct ? ends : 0);
+        EXPECT_EQ(World::total(world.runtime().statistics().transferred_bytes),
+                  is_direct ? 0 : ends * many * sizeof(int));
+        EXPECT_EQ(world.value(result), 4 * many);
+    }
+}
+
+TEST(Transfers, ExplicitMessagesPairByTagAndInOrder) {
+    World world;
+    Runtime& rt = world.runtime();
+    const int right = world.at(world.rank() + 1);
+    const int left = world.at(world.rank() + world.last());
+    std::atomic<int> ended{0};
+    const OnDone count{[&](const std::exception_ptr& error) { ended += error ? 100 : 1; }};
+    const auto out = rt.vector<int>(many);
+    for (const int version : {0, 1, 2}) {
+        rt.submit(fill, 10 * world.rank() + version, write(out));
+        world.send(out, right, version == 2 ? UINT64_MAX : 5, count);
+    }
+    const std::array in{rt.vector<int>(many), rt.vector<int>(many), rt.vector<int>(many)};
+    world.receive(in[2], left, UINT64_MAX, count);
+    world.receive(in[0], left, 5, count);
+    world.receive(in[1], left, 5, count);
+    rt.wait();
+    EXPECT_EQ(ended, 6);
+    for (int version = 0; const Vector<int>& values : in) {
+        EXPECT_EQ(values_of(rt, values), std::vector<int>(many, 10 * left + version++));
+    }
+}
+
+} // namespace
+} // namespace yoke::test
