@@ -107,7 +107,7 @@ private:
         Offer best = crew_.best_device(task, candidates, backlog, transfer_weight);
         if (candidates.cpu) {
             if (const Offer cpu = crew_.offer(task, *candidates.cpu, backlog(crew_[*candidates.cpu]));
-                prefers_cpu(cpu, best))
+                prefers_cpu(task, cpu, best))
                 best = cpu;
         }
         // Counting a tiny task on a line that all cores share would take longer than running it.
@@ -117,13 +117,18 @@ private:
         return best.worker->is_device() ? best.worker : nullptr;
     }
 
-    [[nodiscard]] bool prefers_cpu(const Offer& cpu, const Offer& device) const {
+    [[nodiscard]] bool prefers_cpu(Task task, const Offer& cpu, const Offer& device) const {
         // Any task may be on the critical path, so none goes to a worker this much slower than the best.
         constexpr double tolerated_slowdown = 16;
         if (device.run > tolerated_slowdown * (cpu.transfer + cpu.run)) return true;
         if (cpu.run > tolerated_slowdown * device.run && cpu.run > device.transfer + device.run) return false;
-        // Data that is on a device may still have to be computed there.
-        const double start = std::max(cpu.backlog / crew_.cpus(), cpu.transfer > 0 ? device.backlog : 0);
+        // Data that is on a device may still have to be computed there, even if the task only overwrites it.
+        bool follows_device = cpu.transfer > 0;
+        for (std::size_t index = 0; !follows_device && device.backlog > 0 && index < task.operand_count(); ++index) {
+            follows_device =
+                task.operand(index).mode == Mode::write && !crew_->is_resident(task, index, cpu.worker->id);
+        }
+        const double start = std::max(cpu.backlog / crew_.cpus(), follows_device ? device.backlog : 0);
         return start + cpu.transfer + cpu.run < device.backlog + device.transfer + device.run;
     }
 

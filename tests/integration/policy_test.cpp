@@ -207,6 +207,19 @@ TEST(Policy, FollowsTheProgramsOwnDurations) {
     }
 }
 
+TEST(Policy, KeepsAnOverwriteOnTheDeviceThatItWouldWaitFor) {
+    Gate gate;
+    Runtime rt{machine(1, 1)};
+    const auto x = rt.scalar<int>();
+    const auto takes = [](double on_cpu, double on_device) {
+        return Duration{[=](const WorkerInfo& worker) { return worker.is_device() ? on_device : on_cpu; }};
+    };
+    rt.submit([&](int& /*x*/) { gate.wait(); }, write(x), takes(1000, 10));
+    const auto worker = rt.async([&](int& /*x*/) { return rt.current_worker(); }, write(x), takes(2, 1));
+    gate.open();
+    EXPECT_EQ(worker.get(), 1);
+}
+
 TEST(Policy, KnowsWhatAnEarlierRuntimeMeasured) {
     std::string directory = testing::TempDir() + "yoke-XXXXXX";
     ASSERT_NE(mkdtemp(directory.data()), nullptr);
