@@ -9,7 +9,9 @@ function(yoke_example name)
 endfunction()
 
 yoke_example(cholesky cholesky.cpp)
-foreach(name axpy cg scan spmv)
+yoke_example(scan scan.cpp) # its serial reference is timed, so it is optimized
+target_link_libraries(scan PRIVATE yoke::upmem)
+foreach(name axpy cg spmv)
     yoke_example(${name} ${name}.cpp)
     yoke_compile_quickly(${name})
 endforeach()
