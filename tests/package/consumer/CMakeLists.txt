@@ -10,3 +10,7 @@ target_link_libraries(first_program PRIVATE yoke::yoke)
 add_executable(all_targets all_targets.cpp)
 target_link_libraries(all_targets PRIVATE yoke::linalg yoke::sim $<TARGET_NAME_IF_EXISTS:yoke::cuda>
     $<TARGET_NAME_IF_EXISTS:yoke::opencl>)
+
+add_executable(dpu_program dpu_program.cpp)
+target_link_libraries(dpu_program PRIVATE yoke::upmem)
+yoke_dpu_kernel(dpu_program square_kernel SOURCE square.c TASKLETS 1)
