@@ -8,14 +8,13 @@ function(yoke_example name)
     target_link_libraries(${name} PRIVATE yoke_example_support yoke::linalg)
 endfunction()
 
-yoke_example(cholesky cholesky.cpp)
+add_subdirectory(dense)
 yoke_example(scan scan.cpp) # its serial reference is timed, so it is optimized
 target_link_libraries(scan PRIVATE yoke::upmem)
 foreach(name axpy cg spmv)
     yoke_example(${name} ${name}.cpp)
     yoke_compile_quickly(${name})
 endforeach()
-yoke_example(custom_scheduler custom_scheduler.cpp)
 yoke_program(custom_layout custom_layout.cpp)
 
 yoke_example(dft dft.cpp)

@@ -1,10 +1,19 @@
-// Factors a symmetric positive definite matrix on every core and GPU, timed from host memory to host memory.
+// Factors a positive definite matrix on every core and GPU, timed from host memory to host memory, and solves with it.
 
-#include "cholesky_run.hpp"
+#include "dense/cholesky_run.hpp"
 
 int main(int argc, char** argv) {
-    const auto run = [](const example::Options& options) {
-        return example::factor("cholesky", yoke::Config::from_environment(), options);
+    bool upper = false;
+    const auto run = [&](const example::Options& options) {
+        return example::with_number_type(options, [&]<class T>(const T&) {
+            return example::factor<T>("cholesky", yoke::Config::from_environment(), options,
+                                      upper ? yoke::linalg::Triangle::upper : yoke::linalg::Triangle::lower);
+        });
     };
-    return example::run({"Tiled Cholesky factorization of a random matrix", {.size = 4096}, run}, argc, argv);
+    return example::run({"Tiled Cholesky factorization of a random matrix, and a solve",
+                         {.size = 4096},
+                         run,
+                         example::number_types,
+                         {{"--upper", &upper, "Store and factor the upper triangle"}}},
+                        argc, argv);
 }

@@ -1,6 +1,6 @@
 // A scheduling policy of one's own: checked for conformance, then used for a Cholesky factorization.
 
-#include "cholesky_run.hpp"
+#include "dense/cholesky_run.hpp"
 
 #include <yoke/linalg/dense.hpp>
 #include <yoke/scheduler.hpp>
@@ -58,7 +58,9 @@ bool run(const example::Options& options) {
     for (const std::string& problem : problems) fmt::print(stderr, "{}\n", problem);
     auto config = yoke::Config::from_environment();
     config.make_scheduler = make_policy;
-    return problems.empty() && example::factor("custom_scheduler", config, options);
+    return problems.empty() && example::with_real_type(options, [&]<class T>(T) {
+               return example::factor<T>("custom_scheduler", config, options);
+           });
 }
 
 } // namespace

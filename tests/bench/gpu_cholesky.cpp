@@ -1,6 +1,6 @@
 // Double-precision Cholesky on one GPU, from pinned tiles on the host to the factor in the same tiles.
 
-#include "cholesky_problem.hpp"
+#include "dense/problem.hpp"
 #include "peers.hpp"
 
 #include <yoke/cuda.hpp>
@@ -13,7 +13,17 @@ using namespace bench;
 
 namespace {
 
-using Problem = example::CholeskyProblem<double>;
+using Problem = example::HostTiles<double>;
+using Problems = example::Problems<double>;
+
+double problem_bytes(std::size_t n, std::size_t tile) {
+    return example::bytes_in_tiles({n, n}, tile, sizeof(double), true);
+}
+
+Problem make_problem(yoke::Runtime& rt, std::size_t n, std::size_t tile) {
+    example::require_memory(problem_bytes(n, tile));
+    return {rt, {n, n, example::Formula::Shape::positive_definite}, tile, yoke::linalg::Triangle::lower};
+}
 
 void check_cuda(cudaError_t status) {
     check(status == cudaSuccess, cudaGetErrorString(status));
@@ -50,7 +60,7 @@ double with_memory(yoke::Runtime& rt, const Problem& problem, const std::functio
     return use(triangle);
 }
 
-void refill(yoke::Runtime& rt, Problem& problem) {
+void refill(yoke::Runtime& rt, const Problem& problem) {
     problem.fill();
     rt.wait();
 }
@@ -58,22 +68,22 @@ void refill(yoke::Runtime& rt, Problem& problem) {
 /// The least of the times that `factor` returns. Each run that could be the best has its residual checked.
 double best_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions,
                     const std::function<double(const Problem&)>& factor) {
-    example::require_memory(Problem::bytes(n, tile));
     {
         // Loads every kernel, and gives cost models their first samples.
-        Problem small{rt, std::min(n, 4 * tile), tile};
+        const Problem small = make_problem(rt, std::min(n, 4 * tile), tile);
         for (int round = 0; round < 2; ++round) {
             refill(rt, small);
             factor(small);
         }
     }
-    Problem problem{rt, n, tile};
+    const Problem problem = make_problem(rt, n, tile);
     double best = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < repetitions; ++i) {
         refill(rt, problem);
         const double seconds = factor(problem);
         if (seconds >= best) continue;
-        check(problem.residual() <= problem.tolerance(), "the residual is too large");
+        check(Problems::cholesky_residual(rt, problem.formula(), problem.tiles()) <= Problems::tolerance(n),
+              "the residual is too large");
         best = seconds;
     }
     return best;
@@ -116,10 +126,9 @@ double round_trip_seconds(const Triangle& triangle, double* on_device) {
 }
 
 double bus_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions) {
-    example::require_memory(Problem::bytes(n, tile));
-    Problem problem{rt, n, tile};
+    const Problem problem = make_problem(rt, n, tile);
     double* address = nullptr;
-    check_cuda(cudaMalloc(&address, static_cast<std::size_t>(Problem::bytes(n, tile))));
+    check_cuda(cudaMalloc(&address, static_cast<std::size_t>(problem_bytes(n, tile))));
     const std::unique_ptr<double, decltype(&cudaFree)> on_device{address, cudaFree};
     return best_of(repetitions, [&] {
         refill(rt, problem);

@@ -1,6 +1,6 @@
 // Double-precision Cholesky on the machines in examples/machines.
 
-#include "cholesky_problem.hpp"
+#include "dense/problem.hpp"
 #include "scheduling.hpp"
 
 #include <yoke/linalg/dense.hpp>
@@ -35,13 +35,14 @@ yoke::Simulation simulate_cholesky(std::string_view machine, std::size_t n, cons
 }
 
 double measured_seconds(std::size_t n, std::size_t repetitions) {
-    using Problem = example::CholeskyProblem<double>;
-    example::require_memory(Problem::bytes(n, tile));
+    using Problems = example::Problems<double>;
+    const example::Formula formula{n, n, example::Formula::Shape::positive_definite};
+    example::require_memory(example::bytes_in_tiles(formula, tile, sizeof(double), true));
     auto config = yoke::Config::from_environment();
     config.cuda_devices = 1;
     yoke::Runtime rt{config};
     warm_up(rt);
-    Problem problem{rt, n, tile};
+    const example::HostTiles<double> problem{rt, formula, tile, yoke::linalg::Triangle::lower};
     const double seconds = best_of(repetitions, [&] {
         problem.fill();
         rt.wait();
@@ -50,7 +51,8 @@ double measured_seconds(std::size_t n, std::size_t repetitions) {
             rt.wait();
         });
     });
-    check(problem.residual() <= problem.tolerance(), "the residual is too large");
+    check(Problems::cholesky_residual(rt, formula, problem.tiles()) <= Problems::tolerance(n),
+          "the residual is too large");
     return seconds;
 }
 

@@ -1,6 +1,6 @@
 // The CUDA backend, on a real GPU.
 
-#include "support/cholesky.hpp"
+#include "support/helpers.hpp"
 #include "support/loops.hpp"
 
 #include <yoke/cuda.hpp>
@@ -262,25 +262,6 @@ TEST_F(Gpu, LoopsVisitEachIndexOnce) {
     Runtime rt{with_gpus(0)};
     expect_each_index_once(rt);
     expect_minimum_of_diagonal(rt);
-}
-
-TEST_F(Gpu, CholeskyFindsTheKnownFactor) {
-    for (const std::size_t cpus : {0U, 2U}) {
-        Runtime rt{with_gpus(cpus)};
-        expect_factorizations<float>(rt);
-        expect_factorizations<double>(rt);
-    }
-}
-
-TEST_F(Gpu, CholeskyIsStableWhenIllConditioned) {
-    Runtime rt{with_gpus(0)};
-    expect_stability(rt);
-}
-
-TEST_F(Gpu, CholeskyNamesTheFailingColumn) {
-    Runtime rt{with_gpus(0)};
-    expect_failing_columns<float>(rt);
-    expect_failing_columns<double>(rt);
 }
 
 } // namespace

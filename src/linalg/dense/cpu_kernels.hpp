@@ -2,19 +2,28 @@
 
 #include "kernels.hpp"
 
-namespace yoke::linalg {
+#include <yoke/team.hpp>
+
+namespace yoke::linalg::dense {
 
 template <Number T>
-struct CpuKernels {
+struct YOKE_API CpuKernels {
     using In = MatrixView<const T>;
     using InOut = MatrixView<T>;
+    using InTiles = Views<MatrixLayout<T>, Space::host, false>;
+    using InOutTiles = Views<MatrixLayout<T>, Space::host, true>;
 
     static constexpr std::size_t trsm_leaf = 48;
 
-    static void gemm(In a, In b, InOut c);
-    static void syrk(In a, InOut c);
-    static void trsm(In l, InOut b);
-    static void potrf(InOut a, std::size_t first_column);
+    static void gemm(const Product<T>& product, In a, In b, InOut c);
+    static void herk(Triangle triangle, In a, InOut c);
+    static void trsm(System system, In t, InOut b);
+    static void potrf(Triangle triangle, InOut a, std::size_t first_column);
+    static void getrf(InOut a);
+    static void getrf(InOutTiles panel, std::span<int> pivots, const Team* team = nullptr);
+    static void exchange(std::span<const int> pivots, InOutTiles lower, const ColumnPart& part, InOut top);
+    static void check_lu(In diagonal, InTiles left, InTiles above, PivotOrigin origin);
+    static void check_solution(In x);
 };
 
-} // namespace yoke::linalg
+} // namespace yoke::linalg::dense

@@ -1,60 +1,214 @@
 #include "cuda_kernels.hpp"
 
-namespace yoke::linalg {
+#include "cuda_rows.hpp"
+
+namespace yoke::linalg::dense {
 namespace {
 
 template <Number T>
-constexpr T one = 1;
+using CudaNumber = decltype(routine<T>(float{}, double{}, cuFloatComplex{}, cuDoubleComplex{}));
+
+template <class T>
+auto* to_cuda(T* address) {
+    using Number = CudaNumber<std::remove_const_t<T>>;
+    return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Number, Number>*>(address);
+}
+
+template <class T>
+auto to_cuda(DeviceMatrix<T> view) {
+    return DeviceMatrix<std::remove_pointer_t<decltype(to_cuda(view.data()))>>{to_cuda(view.data()), view.rows(),
+                                                                               view.cols(), view.ld()};
+}
+
+cublasOperation_t to_cuda(Op op) {
+    if (op == Op::none) return CUBLAS_OP_N;
+    return op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+cublasFillMode_t to_cuda(Triangle triangle) {
+    return triangle == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+/// cuBLAS's complex scalars are aligned more strictly than `std::complex`.
 template <Number T>
-constexpr T minus_one = -1;
+CudaNumber<T> cuda_scalar(T value) {
+    if constexpr (Complex<T>) {
+        return {value.real(), value.imag()};
+    } else {
+        return value;
+    }
+}
+
+/// Calls `use(table, is_last)` with as many of the tiles at a time as a kernel takes, and at least once.
+template <Number T>
+void for_each_table(typename CudaKernels<T>::InOutTiles tiles, std::span<const std::size_t> first_rows, auto use) {
+    TileTable<CudaNumber<T>> table{};
+    for (std::size_t index = 0; index < tiles.size(); ++index) {
+        if (table.count == table.capacity) {
+            use(table, false);
+            table.count = 0;
+        }
+        table.tiles[table.count] = to_cuda(tiles[index]);
+        table.first_rows[table.count++] = static_cast<int>(first_rows[index]);
+    }
+    use(table, true);
+}
+
+template <Number T>
+std::size_t getrf_workspace(cuda::Context& gpu, DeviceMatrix<T> a) {
+    constexpr auto measure = routine<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize,
+                                        cusolverDnCgetrf_bufferSize, cusolverDnZgetrf_bufferSize);
+    const Dimensions size{a};
+    int elements = 0;
+    cuda::check(measure(gpu.solver(), size.rows, size.cols, to_cuda(a.data()), size.ld, &elements));
+    return static_cast<std::size_t>(elements);
+}
+
+/// With a null `sequence` it does not pivot. A zero pivot is left for `check_lu` to report, so `info` is not read.
+template <Number T>
+void call_getrf(cuda::Context& gpu, DeviceMatrix<T> a, T* workspace, int* sequence, int* info) {
+    constexpr auto call = routine<T>(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf);
+    const Dimensions size{a};
+    cuda::check(
+        call(gpu.solver(), size.rows, size.cols, to_cuda(a.data()), size.ld, to_cuda(workspace), sequence, info));
+}
 
 } // namespace
 
 template <Number T>
-void CudaKernels<T>::gemm(In a, In b, InOut c) const {
+void CudaKernels<T>::gemm(const Product<T>& product, In a, In b, InOut c) const {
+    constexpr auto call = routine<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm);
     const Dimensions left{a};
-    const Dimensions right{b};
-    constexpr auto call = routine<T>(cublasSgemm, cublasDgemm);
-    cuda::check(call(gpu_->blas(), CUBLAS_OP_N, CUBLAS_OP_T, left.rows, right.rows, left.cols, &minus_one<T>, a.data(),
-                     left.ld, b.data(), right.ld, &one<T>, c.data(), Dimensions{c}.ld));
+    const Dimensions result{c};
+    const auto alpha = cuda_scalar(product.alpha);
+    const auto beta = cuda_scalar(product.beta);
+    cuda::check(call(gpu_->blas(), to_cuda(product.a), to_cuda(product.b), result.rows, result.cols,
+                     product.a == Op::none ? left.cols : left.rows, &alpha, to_cuda(a.data()), left.ld,
+                     to_cuda(b.data()), Dimensions{b}.ld, &beta, to_cuda(c.data()), result.ld));
 }
 
 template <Number T>
-void CudaKernels<T>::syrk(In a, InOut c) const {
+void CudaKernels<T>::herk(Triangle triangle, In a, InOut c) const {
+    constexpr auto call = routine<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk);
+    constexpr Op adjoint = Complex<T> ? Op::adjoint : Op::transpose;
     const Dimensions panel{a};
-    constexpr auto call = routine<T>(cublasSsyrk, cublasDsyrk);
-    cuda::check(call(gpu_->blas(), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, panel.rows, panel.cols, &minus_one<T>, a.data(),
-                     panel.ld, &one<T>, c.data(), Dimensions{c}.ld));
+    const Dimensions result{c};
+    const bool is_lower = triangle == Triangle::lower;
+    const RealOf<T> alpha = -1;
+    const RealOf<T> beta = 1;
+    cuda::check(call(gpu_->blas(), to_cuda(triangle), to_cuda(is_lower ? Op::none : adjoint), result.rows,
+                     is_lower ? panel.cols : panel.rows, &alpha, to_cuda(a.data()), panel.ld, &beta, to_cuda(c.data()),
+                     result.ld));
 }
 
 template <Number T>
-void CudaKernels<T>::trsm(In l, InOut b) const {
-    launch_trsm(gpu_->stream(), l, b);
+void CudaKernels<T>::trsm(System system, In t, InOut b) const {
+    const bool is_left = system.side == Side::left;
+    const bool is_unit = system.diagonal == Diagonal::unit;
+    if constexpr (Real<T>) {
+        launch_trsm(gpu_->stream(), {is_left, system.op != Op::none, system.is_forward(), is_unit}, t, b);
+    } else {
+        constexpr auto call = routine<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm);
+        const Dimensions unknowns{b};
+        const auto one = cuda_scalar(T{1});
+        cuda::check(call(gpu_->blas(), is_left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, to_cuda(system.triangle),
+                         to_cuda(system.op), is_unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, unknowns.rows,
+                         unknowns.cols, &one, to_cuda(t.data()), Dimensions{t}.ld, to_cuda(b.data()), unknowns.ld));
+    }
 }
 
 template <Number T>
-void CudaKernels<T>::potrf(InOut a, std::size_t first_column) const {
-    constexpr auto measure = routine<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize);
-    constexpr auto factor = routine<T>(cusolverDnSpotrf, cusolverDnDpotrf);
-    constexpr auto copy = routine<T>(cublasScopy, cublasDcopy);
+void CudaKernels<T>::potrf(Triangle triangle, InOut a, std::size_t first_column) const {
+    constexpr auto measure = routine<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize,
+                                        cusolverDnCpotrf_bufferSize, cusolverDnZpotrf_bufferSize);
+    constexpr auto factor = routine<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf);
+    constexpr auto copy = routine<T>(cublasScopy, cublasDcopy, cublasCcopy, cublasZcopy);
     const Dimensions tile{a};
 
     int elements = 0;
-    cuda::check(measure(gpu_->solver(), CUBLAS_FILL_MODE_LOWER, tile.rows, a.data(), tile.ld, &elements));
-    auto* workspace = static_cast<T*>(gpu_->workspace(static_cast<std::size_t>(elements) * sizeof(T)));
+    cuda::check(measure(gpu_->solver(), to_cuda(triangle), tile.rows, to_cuda(a.data()), tile.ld, &elements));
+    auto* workspace = static_cast<CudaNumber<T>*>(gpu_->workspace(static_cast<std::size_t>(elements) * sizeof(T)));
 
     // The report is the factor's diagonal, followed by cuSOLVER's info.
     const std::size_t count = a.rows();
     std::byte* report = gpu_->report(count * sizeof(T) + sizeof(int), [=](std::span<const std::byte> bytes) {
         const int info = *reinterpret_cast<const int*>(&bytes[count * sizeof(T)]);
-        check_pivots(info, reinterpret_cast<const T*>(bytes.data()), count, 1, first_column);
+        check_cholesky_pivots(info, reinterpret_cast<const RealOf<T>*>(bytes.data()), count, Complex<T> ? 2 : 1,
+                              first_column);
     });
-    cuda::check(factor(gpu_->solver(), CUBLAS_FILL_MODE_LOWER, tile.rows, a.data(), tile.ld, workspace, elements,
+    cuda::check(factor(gpu_->solver(), to_cuda(triangle), tile.rows, to_cuda(a.data()), tile.ld, workspace, elements,
                        reinterpret_cast<int*>(report + count * sizeof(T))));
-    cuda::check(copy(gpu_->blas(), tile.rows, a.data(), tile.ld + 1, reinterpret_cast<T*>(report), 1));
+    cuda::check(
+        copy(gpu_->blas(), tile.rows, to_cuda(a.data()), tile.ld + 1, reinterpret_cast<CudaNumber<T>*>(report), 1));
+}
+
+template <Number T>
+void CudaKernels<T>::getrf(InOut a) const {
+    const std::size_t elements = getrf_workspace(*gpu_, a);
+    auto* workspace = static_cast<T*>(gpu_->workspace(elements * sizeof(T) + sizeof(int)));
+    call_getrf(*gpu_, a, workspace, nullptr, reinterpret_cast<int*>(workspace + elements));
+}
+
+template <Number T>
+void CudaKernels<T>::getrf(InOutTiles panel, DeviceSpan<int> pivots) const {
+    std::vector<std::size_t> first_rows{0};
+    for (const InOut tile : panel) first_rows.push_back(first_rows.back() + tile.rows());
+    const std::size_t rows = first_rows.back();
+    const std::size_t cols = panel[0].cols();
+    const std::size_t ld = (rows + 63) / 64 * 64; // keeps the columns, and what follows them, aligned
+
+    // The workspace has the packed panel, cuSOLVER's own, its interchanges and its info.
+    const std::size_t elements = getrf_workspace(*gpu_, InOut{panel[0].data(), rows, cols, ld});
+    auto* memory = static_cast<T*>(gpu_->workspace((ld * cols + elements) * sizeof(T) + (cols + 1) * sizeof(int)));
+    const InOut packed{memory, rows, cols, ld};
+    auto* sequence = reinterpret_cast<int*>(memory + ld * cols + elements);
+
+    const RowKernels<CudaNumber<T>> kernels{gpu_->stream()};
+    for_each_table<T>(panel, first_rows, [&](const auto& table, bool) { kernels.pack(table, to_cuda(packed), false); });
+    call_getrf(*gpu_, packed, memory + ld * cols, sequence, sequence + cols);
+    for_each_table<T>(panel, first_rows, [&](const auto& table, bool) { kernels.pack(table, to_cuda(packed), true); });
+    launch_interchanges(kernels.stream, sequence, static_cast<int>(rows), static_cast<int>(cols),
+                        {pivots.data(), cols});
+}
+
+template <Number T>
+void CudaKernels<T>::exchange(DeviceSpan<const int> pivots, InOutTiles lower, const ColumnPart& part, InOut top) const {
+    const Interchanges interchanges{pivots.data(), top.rows()};
+    auto* spare = static_cast<CudaNumber<T>*>(gpu_->workspace(top.rows() * top.cols() * sizeof(T)));
+    const RowKernels<CudaNumber<T>> kernels{gpu_->stream()};
+    for_each_table<T>(lower, part.first_rows, [&](const auto& table, bool is_last) {
+        kernels.exchange(table, interchanges.partner, is_last && part.is_last ? interchanges.order : nullptr,
+                         to_cuda(top), spare);
+    });
+}
+
+template <Number T>
+void CudaKernels<T>::check_lu(In diagonal, InTiles left, InTiles above, PivotOrigin origin) const {
+    constexpr double epsilon = std::numeric_limits<RealOf<T>>::epsilon();
+    const std::size_t count = diagonal.rows();
+    auto* noise =
+        reinterpret_cast<double*>(gpu_->report(2 * count * sizeof(double), [=](std::span<const std::byte> bytes) {
+            const std::span report{reinterpret_cast<const double*>(bytes.data()), 2 * count};
+            check_lu_pivots(report.last(count), report.first(count), origin);
+        }));
+    const RowKernels<CudaNumber<T>> kernels{gpu_->stream()};
+    for (std::size_t index = 0; index < left.size(); ++index) {
+        kernels.add_noise(to_cuda(left[index]), to_cuda(above[index]), epsilon, noise, nullptr);
+    }
+    kernels.add_noise(to_cuda(diagonal), to_cuda(diagonal), epsilon, noise, noise + count);
+}
+
+template <Number T>
+void CudaKernels<T>::check_solution(In x) const {
+    int* found = gpu_->status([](int any) {
+        if (any != 0) fail_solution();
+    });
+    RowKernels<CudaNumber<T>>{gpu_->stream()}.find_non_finite(to_cuda(x), found);
 }
 
 template class CudaKernels<float>;
 template class CudaKernels<double>;
+template class CudaKernels<std::complex<float>>;
+template class CudaKernels<std::complex<double>>;
 
-} // namespace yoke::linalg
+} // namespace yoke::linalg::dense

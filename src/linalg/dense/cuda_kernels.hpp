@@ -5,25 +5,34 @@
 
 #include <yoke/cuda.hpp>
 
-namespace yoke::linalg {
+#include <limits>
+
+namespace yoke::linalg::dense {
 
 template <Number T>
-class CudaKernels {
+class YOKE_API CudaKernels {
 public:
     using In = DeviceMatrix<const T>;
     using InOut = DeviceMatrix<T>;
+    using InTiles = Views<MatrixLayout<T>, Space::device, false>;
+    using InOutTiles = Views<MatrixLayout<T>, Space::device, true>;
 
-    static constexpr std::size_t trsm_leaf = max_trsm_width;
+    static constexpr std::size_t trsm_leaf = Real<T> ? max_trsm_width : std::numeric_limits<int>::max();
 
     explicit CudaKernels(cuda::Context& gpu) : gpu_{&gpu} {}
 
-    void gemm(In a, In b, InOut c) const;
-    void syrk(In a, InOut c) const;
-    void trsm(In l, InOut b) const;
-    void potrf(InOut a, std::size_t first_column) const;
+    void gemm(const Product<T>& product, In a, In b, InOut c) const;
+    void herk(Triangle triangle, In a, InOut c) const;
+    void trsm(System system, In t, InOut b) const;
+    void potrf(Triangle triangle, InOut a, std::size_t first_column) const;
+    void getrf(InOut a) const;
+    void getrf(InOutTiles panel, DeviceSpan<int> pivots) const;
+    void exchange(DeviceSpan<const int> pivots, InOutTiles lower, const ColumnPart& part, InOut top) const;
+    void check_lu(In diagonal, InTiles left, InTiles above, PivotOrigin origin) const;
+    void check_solution(In x) const;
 
 private:
     cuda::Context* gpu_;
 };
 
-} // namespace yoke::linalg
+} // namespace yoke::linalg::dense

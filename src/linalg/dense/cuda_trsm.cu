@@ -1,9 +1,11 @@
+// Every system is a view of X Lᵀ = B, where L is lower triangular.
+//
 // The rows of B are independent, so a thread block takes a strip of them. Each warp keeps one panel of the strip's
 // columns in registers, eliminates from it each panel to its left as that is solved, and then solves its own.
 
 #include "cuda_trsm.hpp"
 
-namespace yoke::linalg {
+namespace yoke::linalg::dense {
 namespace {
 
 constexpr int lanes = 32; // also the rows in a strip
@@ -14,6 +16,27 @@ constexpr int max_warps = max_trsm_width / panel;
 // 2m+1).
 constexpr int tile = 8;
 constexpr int depth = 4;
+
+/// A matrix that may be transposed, or have its rows or columns reversed.
+template <class T>
+struct Strided {
+    T* data;
+    int rows;
+    int cols;
+    std::ptrdiff_t down;
+    std::ptrdiff_t across;
+
+    static Strided of(DeviceMatrix<T> matrix, bool transposed) {
+        const int rows = static_cast<int>(matrix.rows());
+        const int cols = static_cast<int>(matrix.cols());
+        const auto ld = static_cast<std::ptrdiff_t>(matrix.ld());
+        return transposed ? Strided{matrix.data(), cols, rows, ld, 1} : Strided{matrix.data(), rows, cols, 1, ld};
+    }
+    Strided rows_reversed() const { return {data + (rows - 1) * down, rows, cols, -down, across}; }
+    Strided cols_reversed() const { return {data + (cols - 1) * across, rows, cols, down, -across}; }
+
+    __device__ T& operator()(int row, int col) const { return data[row * down + col * across]; }
+};
 
 /// C += A B.
 template <class T>
@@ -63,14 +86,14 @@ struct Panel {
     }
 
     /// Waits for the panel numbered `step`, and subtracts its product with the block of L that joins the two.
-    __device__ void eliminate(DeviceMatrix<const T> l, int step, const SharedPanel<T>& solved) {
+    __device__ void eliminate(const Strided<const T>& l, int step, const SharedPanel<T>& solved) {
         const int group = threadIdx.x / depth;
         const int member = threadIdx.x % depth;
         T factors[panel / depth][panel / tile]; // fetched first, so that the wait hides the latency
 #pragma unroll
         for (int i = 0; i < panel / depth * 2; ++i) {
             const int row = threadIdx.y * panel + i % 2 * tile + group;
-            factors[i / 2][i % 2] = row < l.rows() ? -l(row, step * panel + i / 2 * depth + member) : 0;
+            factors[i / 2][i % 2] = row < l.rows ? -l(row, step * panel + i / 2 * depth + member) : 0;
         }
         barrier();
 #pragma unroll
@@ -87,12 +110,13 @@ struct Panel {
 
 /// Reads the warp's diagonal block, with reciprocals on its diagonal. Beyond its edge, L continues as the identity.
 template <class T>
-__device__ void fetch(DeviceMatrix<const T> l, Diagonal<T>& diagonal) {
+__device__ void fetch(const Strided<const T>& l, bool is_unit, Diagonal<T>& diagonal) {
     const int first = threadIdx.y * panel;
     const int row = threadIdx.x % panel;
 #pragma unroll
     for (int col = threadIdx.x / panel; col < panel; col += lanes / panel) {
-        diagonal[col][row] = first + row < l.rows() && col <= row ? l(first + row, first + col) : T(row == col);
+        const bool is_stored = first + row < l.rows && (col < row || (col == row && !is_unit));
+        diagonal[col][row] = is_stored ? l(first + row, first + col) : T(row == col);
     }
     __syncwarp();
     if (threadIdx.x < panel) diagonal[row][row] = 1 / diagonal[row][row];
@@ -113,18 +137,16 @@ __device__ void substitute(const Diagonal<T>& diagonal, SharedPanel<T>& shared) 
 }
 
 template <class T>
-__global__ void __launch_bounds__(max_warps* lanes, 2) solve(DeviceMatrix<const T> l, DeviceMatrix<T> b) {
+__global__ void __launch_bounds__(max_warps* lanes, 2) solve(Strided<const T> l, bool is_unit, Strided<T> b) {
     __shared__ Diagonal<T> diagonals[max_warps];
     __shared__ SharedPanel<T> solved[2]; // two, so that one barrier a step is enough
     const int warp = threadIdx.y;
-    const std::size_t top = std::size_t{blockIdx.x} * lanes;
-    const int rows = static_cast<int>(min(b.rows() - top, std::size_t{lanes}));
-    const int cols = min(static_cast<int>(b.cols()) - warp * panel, panel);
-    const DeviceMatrix<T> own = b.block(top, warp * panel, rows, cols);
+    const int top = blockIdx.x * lanes;
+    const Strided<T> own{&b(top, warp * panel), b.rows - top, b.cols - warp * panel, b.down, b.across};
 
     Panel<T> x;
-    x.for_each([&](int row, int col, T& element) { element = row < rows && col < cols ? own(row, col) : 0; });
-    fetch(l, diagonals[warp]);
+    x.for_each([&](int row, int col, T& element) { element = row < own.rows && col < own.cols ? own(row, col) : 0; });
+    fetch(l, is_unit, diagonals[warp]);
     for (int step = 0; step < warp; ++step) x.eliminate(l, step, solved[step % 2]);
 
     SharedPanel<T>& result = solved[warp % 2];
@@ -133,19 +155,27 @@ __global__ void __launch_bounds__(max_warps* lanes, 2) solve(DeviceMatrix<const 
     substitute(diagonals[warp], result);
     barrier();
     // The next barrier waits for this warp to exit, so `result` is not reused before that.
-    for (int col = 0; col < cols && threadIdx.x < rows; ++col) own(threadIdx.x, col) = result[col][threadIdx.x];
+    x.for_each([&](int row, int col, T& /*element*/) {
+        if (row < own.rows && col < own.cols) own(row, col) = result[col][row];
+    });
 }
 
 } // namespace
 
-template <Number T>
-void launch_trsm(cudaStream_t stream, DeviceMatrix<const T> l, DeviceMatrix<T> b) {
-    const auto strips = static_cast<unsigned>((b.rows() + lanes - 1) / lanes);
-    const auto warps = static_cast<unsigned>((b.cols() + panel - 1) / panel);
-    solve<T><<<strips, dim3{lanes, warps}, 0, stream>>>(l, b);
+template <class T>
+void launch_trsm(cudaStream_t stream, TrsmForm form, DeviceMatrix<const T> t, DeviceMatrix<T> b) {
+    auto l = Strided<const T>::of(t, form.is_left == form.is_transposed);
+    auto x = Strided<T>::of(b, form.is_left);
+    if (!form.is_forward) {
+        l = l.rows_reversed().cols_reversed();
+        x = x.cols_reversed();
+    }
+    const unsigned strips = (static_cast<unsigned>(x.rows) + lanes - 1) / lanes;
+    const unsigned warps = (static_cast<unsigned>(x.cols) + panel - 1) / panel;
+    solve<T><<<strips, dim3{lanes, warps}, 0, stream>>>(l, form.is_unit, x);
 }
 
-template void launch_trsm(cudaStream_t, DeviceMatrix<const float>, DeviceMatrix<float>);
-template void launch_trsm(cudaStream_t, DeviceMatrix<const double>, DeviceMatrix<double>);
+template void launch_trsm(cudaStream_t, TrsmForm, DeviceMatrix<const float>, DeviceMatrix<float>);
+template void launch_trsm(cudaStream_t, TrsmForm, DeviceMatrix<const double>, DeviceMatrix<double>);
 
-} // namespace yoke::linalg
+} // namespace yoke::linalg::dense

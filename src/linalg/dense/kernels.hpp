@@ -1,30 +1,59 @@
 #pragma once
 
-// What the tile algorithms need of a processor. `CpuKernels` and `CudaKernels` each have, for matrices that are not
-// empty and whose dimensions fit an `int`:
+// What the tile algorithms need of a processor. `CpuKernels` and `CudaKernels` each have the following, for matrices
+// whose dimensions fit an `int`. Only a list of tiles, and the inner dimension of `gemm`, may be empty.
 //
-//     gemm(a, b, c)            C -= A Bᵀ
-//     syrk(a, c)               C -= A Aᵀ, in the lower triangle
-//     trsm(l, b)               B = B L⁻ᵀ
-//     potrf(a, first_column)   A = L, where A = L Lᵀ; fails the task with `NotPositiveDefinite`
-//     trsm_leaf                the widest triangle that `trsm` is given (recursive.hpp)
+//     gemm(product, a, b, c)               C = α op(A) op(B) + β C
+//     herk(triangle, a, c)                 C -= A Aᴴ in the lower triangle, or C -= Aᴴ A in the upper
+//     trsm(system, t, b)                   B = op(T)⁻¹ B, or B op(T)⁻¹, for T no wider than `trsm_leaf`
+//     potrf(triangle, a, first_column)     Cholesky's factor; fails the task with `NotPositiveDefinite`
+//     getrf(a)                             L and U, without pivoting
+//     getrf(panel, pivots)                 L and U of a column of tiles, and its `Interchanges`
+//     exchange(pivots, lower, part, top)   applies interchanges to the top tile of a column and some below it
+//     check_lu(diagonal, left, above, at)  fails the task unless the tile's pivots pass `check_lu_pivots`
+//     check_solution(x)                    fails the task with `NotFinite` unless all of X is finite
 
 #include <yoke/linalg/dense.hpp>
 
-#include <cmath>
-#include <concepts>
 #include <cstddef>
+#include <span>
+#include <tuple>
+#include <vector>
 
-namespace yoke::linalg {
+namespace yoke::linalg::dense {
 
-/// Picks the vendor's routine for `T`.
-template <Number T>
-constexpr auto routine(auto for_float, auto for_double) {
-    if constexpr (std::same_as<T, float>) {
-        return for_float;
-    } else {
-        return for_double;
+enum class Side : bool { left, right };
+enum class Diagonal : bool { stored, unit };
+
+/// A triangular system.
+struct System {
+    Side side;
+    Triangle triangle;
+    Op op;
+    Diagonal diagonal = Diagonal::stored;
+
+    /// Whether the first unknown is solved for first.
+    [[nodiscard]] constexpr bool is_forward() const {
+        return ((triangle == Triangle::lower) == (op == Op::none)) == (side == Side::left);
     }
+};
+
+/// The tiles of a column that one task exchanges rows with.
+struct ColumnPart {
+    std::vector<std::size_t> first_rows; ///< Of each tile, counted from the top tile's first. They ascend.
+    bool is_last;                        ///< The top tile has then had all its rows, and is put in order.
+};
+
+/// Where a diagonal tile's pivots come from.
+struct PivotOrigin {
+    std::size_t first_column;
+    Pivoting pivoting;
+};
+
+/// Picks the vendor's routine for `T`, of those for float, double and the two complex types.
+template <Number T>
+constexpr auto routine(auto... routines) {
+    return std::get<(Complex<T> ? 2 : 0) + (std::same_as<RealOf<T>, double> ? 1 : 0)>(std::tuple{routines...});
 }
 
 /// A view's dimensions as BLAS takes them.
@@ -38,10 +67,18 @@ struct Dimensions {
     int ld;
 };
 
+/// The rows of a column of tiles.
+std::size_t height_of(const auto& tiles) {
+    std::size_t rows = 0;
+    for (const auto tile : tiles) rows += tile.rows();
+    return rows;
+}
+
 /// Throws unless `potrf` succeeded. Not every library notices a NaN or an infinity, but one anywhere in the triangle
 /// ends up on the diagonal, whose `count` elements are `stride` apart.
-template <Number T>
-void check_pivots(int info, const T* diagonal, std::size_t count, std::size_t stride, std::size_t first_column) {
+template <Real R>
+void check_cholesky_pivots(int info, const R* diagonal, std::size_t count, std::size_t stride,
+                           std::size_t first_column) {
     if (info < 0) throw Error{"potrf refused an argument"};
     const std::size_t factored = info > 0 ? static_cast<std::size_t>(info - 1) : count;
     std::size_t column = 0;
@@ -49,4 +86,11 @@ void check_pivots(int info, const T* diagonal, std::size_t count, std::size_t st
     if (column < count) throw NotPositiveDefinite{first_column + column};
 }
 
-} // namespace yoke::linalg
+/// Pivot j is what is left of A(j, j) after subtracting each L(j, k) U(k, j), so its rounding error goes by
+/// `noise[j]` = ε Σ |L(j, k)| |U(k, j)|. Comparing the two does not depend on how rows and columns are scaled. And as
+/// each element of the factors is in one of the sums, a NaN or an infinity anywhere shows there.
+void check_lu_pivots(std::span<const double> magnitudes, std::span<const double> noise, PivotOrigin origin);
+
+[[noreturn]] void fail_solution();
+
+} // namespace yoke::linalg::dense
