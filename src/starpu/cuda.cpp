@@ -1,0 +1,122 @@
+#include "codelet.hpp"
+#include "devices.hpp"
+
+#include <starpu_cublas_v2.h>
+#include <starpu_cusolver.h>
+#include <yoke/cuda.hpp>
+
+#include <map>
+
+// The legacy cublas.h cannot be included beside cublas_v2.h.
+extern "C" cublasStatus_t cublasSetKernelStream(cudaStream_t stream); // NOLINT(readability-identifier-naming): cuBLAS's
+
+namespace yoke::starpu {
+namespace {
+
+struct CudaBodies {
+    template <std::size_t I>
+    static void run(Call& call, AnyViews views, cuda::Context& gpu) {
+        Frame frame{call.task};
+        frame.cuda = &gpu;
+        const starpu_codelet& codelet = *call.task->cl;
+        // Yoke orders the work before it only on the stream, and such a function need not use that.
+        if ((codelet.cuda_flags[I] & STARPU_CUDA_ASYNC) == 0) cuda::check(cudaStreamSynchronize(gpu.stream()));
+        run_function(frame, call, functions_of(codelet, STARPU_CUDA_WORKER)[I], views);
+    }
+};
+
+cuda::Context* current_gpu() {
+    return Frame::current() ? static_cast<cuda::Context*>(Frame::current()->cuda) : nullptr;
+}
+
+template <class Handle>
+Handle library_handle(Handle (cuda::Context::*get)()) {
+    STARPU_ASSERT_MSG(current_gpu(), "only a CUDA function of a codelet has a local handle");
+    return or_abort([&] { return (current_gpu()->*get)(); });
+}
+
+/// Clears the error, so that it does not fail a task.
+bool succeeded(cudaError_t status) {
+    if (status != cudaSuccess) cudaGetLastError();
+    return status == cudaSuccess;
+}
+
+} // namespace
+
+void add_cuda_bodies(DynamicCodelet<Call>& codelet, std::size_t count) {
+    add_bodies<cuda::Target, CudaBodies>(codelet, count);
+}
+
+void* cuda_allocate(int device, std::size_t bytes) {
+    int previous = 0;
+    cuda::check(cudaGetDevice(&previous));
+    cuda::check(cudaSetDevice(device));
+    void* address = nullptr;
+    const bool has_room = succeeded(cudaMalloc(&address, bytes));
+    cuda::check(cudaSetDevice(previous));
+    return has_room ? address : nullptr;
+}
+
+void cuda_free(void* address) {
+    cuda::check(cudaFree(address));
+}
+
+void cuda_copy(const Copy& copy) {
+    cudaStream_t stream = starpu_cuda_get_local_stream();
+    cuda::check(copy.height == 1 ? cudaMemcpyAsync(copy.to, copy.from, copy.width, cudaMemcpyDefault, stream)
+                                 : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch, copy.width,
+                                                     copy.height, cudaMemcpyDefault, stream));
+    cuda::check(cudaStreamSynchronize(stream));
+}
+
+bool cuda_pin(void* address, std::size_t bytes) {
+    return succeeded(cudaHostRegister(address, bytes, cudaHostRegisterPortable));
+}
+
+bool cuda_unpin(void* address) {
+    return succeeded(cudaHostUnregister(address));
+}
+
+} // namespace yoke::starpu
+
+using namespace yoke;
+using namespace yoke::starpu;
+
+cudaStream_t starpu_cuda_get_local_stream() {
+    return current_gpu() ? or_abort([] { return current_gpu()->stream(); }) : nullptr;
+}
+
+const cudaDeviceProp* starpu_cuda_get_device_properties(unsigned workerid) {
+    return or_abort([&]() -> const cudaDeviceProp* {
+        const Worker& worker = session().worker(workerid);
+        if (worker.type != STARPU_CUDA_WORKER) throw UsageError{worker.info.name + " is not a CUDA worker"};
+        static std::mutex mutex;
+        static auto& known = *new std::map<int, cudaDeviceProp>; // asking takes milliseconds
+        const std::scoped_lock lock{mutex};
+        const auto [entry, is_new] = known.try_emplace(worker.device);
+        if (is_new) cuda::check(cudaGetDeviceProperties(&entry->second, worker.device));
+        return &entry->second;
+    });
+}
+
+cublasHandle_t starpu_cublas_get_local_handle() {
+    return library_handle(&cuda::Context::blas);
+}
+
+cusolverDnHandle_t starpu_cusolverDn_get_local_handle() {
+    return library_handle(&cuda::Context::solver);
+}
+
+void starpu_cublas_set_stream() {
+    or_abort([] { cuda::check(cublasSetKernelStream(starpu_cuda_get_local_stream())); });
+}
+
+// The first handle that a GPU is asked for comes with those of its other streams.
+
+void starpu_cublas_init() {
+    starpu_execute_on_each_worker([](void* /*arg*/) { starpu_cublas_get_local_handle(); }, nullptr, STARPU_CUDA);
+}
+
+void starpu_cusolver_init() {
+    starpu_execute_on_each_worker([](void* /*arg*/) { starpu_cusolverDn_get_local_handle(); }, nullptr, STARPU_CUDA);
+}

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "handle.hpp"
+
+#include <memory_resource>
+
+namespace yoke::starpu {
+
+/// What `starpu_task_create` allocates: a task, and room for a few values.
+struct alignas(64) TaskBlock {
+    starpu_task task;
+    alignas(std::max_align_t) std::array<std::byte, 128> values;
+};
+
+/// What most tasks never need, behind `starpu_private`.
+struct TaskExtras {
+    std::vector<Completion> after;
+    std::optional<Bundle> bundle;
+    std::vector<Handle> data; ///< As in `Insertion`.
+    std::optional<Tag> end;   ///< Made for the first that waits for the task.
+    bool has_failed = false;
+    bool is_resubmitted = false; ///< By its own callback.
+    bool counts_for_bound = false;
+    bool is_conversion = false; ///< Between the formats of multiformat data.
+};
+
+/// Throws `std::bad_alloc`.
+starpu_task* create_task();
+TaskExtras& extras_of(starpu_task& task);
+inline TaskExtras* find_extras(const starpu_task& task) {
+    return static_cast<TaskExtras*>(task.starpu_private);
+}
+inline unsigned buffer_count(const starpu_task& task) {
+    return task.cl ? STARPU_TASK_GET_NBUFFERS(&task) : 0;
+}
+inline void set_status(starpu_task& task, starpu_task_status status) {
+    std::atomic_ref{task.status}.store(status, std::memory_order_release);
+}
+
+/// Throws where `starpu_task_submit` gives an error.
+void submit_task(starpu_task& task);
+/// Runs its callbacks, wakes those that wait for it, and destroys or resubmits it.
+void finish_task(starpu_task& task, bool has_failed);
+/// Returns its status.
+int wait_for_task(starpu_task& task);
+
+/// The state of every Yoke task that this layer submits.
+struct Call {
+    starpu_task* task;
+    unsigned buffers;
+    bool is_method = false; ///< The task is a reduction's, which many calls share and none ends.
+
+    void done(const std::exception_ptr& error) const {
+        if (!is_method) finish_task(*task, error != nullptr);
+    }
+};
+
+/// Says what the calling thread is running for the program, for as long as it exists.
+class Frame {
+public:
+    explicit Frame(starpu_task* running) : task{running} {}
+    Frame(const Frame&) = delete;
+    Frame& operator=(const Frame&) = delete;
+    ~Frame() { innermost = outer_; }
+
+    /// Null outside codelets and callbacks.
+    static Frame* current() { return innermost; }
+    /// The interface that the current codelet got for the handle, or null.
+    static void* interface_for(starpu_data_handle_t handle);
+
+    starpu_task* task;        ///< Null in a callback that belongs to no task.
+    std::span<void*> buffers; ///< Empty in a callback.
+    bool is_ending = false;   ///< It runs the task's callbacks.
+    void* cuda = nullptr;     ///< The backend's context.
+    void* opencl = nullptr;
+
+private:
+    [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Frame* innermost = nullptr;
+    Frame* outer_ = std::exchange(innermost, this);
+};
+
+/// Turns an address on a device into what its interfaces hold, given the bytes there.
+using Translation = std::function<std::uintptr_t(std::byte* address, std::size_t bytes)>;
+
+/// Calls one of the codelet's functions with the interfaces of the copies in `views`.
+void run_function(Frame& frame, const Call& call, starpu_cpu_func_t function, AnyViews views,
+                  const Translation& translate = {});
+/// The same for a reduction's initializer, on the host.
+void run_initializer(starpu_task& initializer, AnyView copy);
+
+} // namespace yoke::starpu
