@@ -36,7 +36,8 @@ std::optional<std::size_t> sum_mram_sections(Program::Image image) {
         const auto next = section(index);
         if (!names || !next || names->sh_offset + next->sh_name >= text.size()) return std::nullopt;
         const std::string_view name = text.substr(names->sh_offset + next->sh_name);
-        if (name.starts_with(".mram") || name.starts_with("yoke_mram")) bytes += round_up(next->sh_size, mram_word);
+        if (!name.starts_with(".mram") && !name.starts_with("yoke_mram")) continue;
+        bytes = round_up(bytes, std::max<std::size_t>(next->sh_addralign, mram_word)) + next->sh_size;
     }
     return bytes;
 }

@@ -17,6 +17,7 @@ using Sums = std::vector<std::int64_t>;
 
 constexpr std::size_t sdk_dpus = 3;
 constexpr std::size_t prim_round = 2048; ///< The kernel takes a multiple of this many elements.
+constexpr std::uint32_t round_bytes = prim_round * sizeof(std::int64_t);
 
 struct UpmemSdk : testing::Test {
     void SetUp() override {
@@ -25,8 +26,11 @@ struct UpmemSdk : testing::Test {
         if (!sdk && !kernel) GTEST_SKIP() << "set YOKE_TEST_UPMEM_SDK and YOKE_TEST_UPMEM_KERNEL";
         ASSERT_TRUE(sdk && kernel);
         program = upmem::Program::from_file(kernel);
-        set.emplace(upmem::Options{
-            .profile = "backend=simulator", .dpus = sdk_dpus, .library = std::string{sdk} + "/lib/libdpu.so"});
+        set.emplace(upmem::Options{.profile = "backend=simulator",
+                                   .dpus = sdk_dpus,
+                                   .library = std::string{sdk} + "/lib/libdpu.so",
+                                   .program_mram = 2 * round_bytes,
+                                   .broadcast_mram = round_bytes});
     }
 
     /// The kernel works on the start of its heap, so the body moves the operand there and back.
@@ -35,14 +39,15 @@ struct UpmemSdk : testing::Test {
         padded.resize(sdk_dpus * prim_round);
         dpus.load(*program);
         dpus.scatter(upmem::heap, std::span{padded});
-        constexpr std::uint32_t bytes = prim_round * sizeof(std::int64_t);
-        dpus.broadcast("DPU_INPUT_ARGUMENTS", PrimArguments{bytes, 0, 0});
+        dpus.broadcast("DPU_INPUT_ARGUMENTS", PrimArguments{round_bytes, 0, 0});
         dpus.launch();
         Sums before = dpus.gather<std::int64_t>("DPU_RESULTS");
         std::exclusive_scan(before.begin(), before.end(), before.begin(), std::int64_t{0});
-        dpus.scatter("DPU_INPUT_ARGUMENTS", [&](std::size_t dpu) { return PrimArguments{bytes, 1, before[dpu]}; });
+        dpus.scatter("DPU_INPUT_ARGUMENTS", [&](std::size_t dpu) {
+            return PrimArguments{round_bytes, 1, before[dpu]};
+        });
         dpus.launch();
-        padded = dpus.gather<std::int64_t>({upmem::heap, bytes}, prim_round);
+        padded = dpus.gather<std::int64_t>({upmem::heap, round_bytes}, prim_round);
         dpus.write(values, std::span{padded}.first(values.size()));
     }
 
@@ -57,7 +62,6 @@ TEST_F(UpmemSdk, ScansDataThatStaysResidentAcrossLoads) {
     const auto handle = set->rt.borrow(std::span{values});
     const Codelet scan{"scan", on_upmem([this](upmem::Context& dpus, bool reloads, DeviceSpan<std::int64_t> x) {
                            if (reloads) dpus.unload();
-                           dpus.load(*program);
                            scan_on(dpus, x);
                        })};
     for (const bool reloads : {false, false, true}) {
@@ -73,11 +77,6 @@ TEST_F(UpmemSdk, ScansDataThatStaysResidentAcrossLoads) {
 
 /// The kernel totals everything from the start of its heap, so it can be made to reach an operand and its broadcast.
 TEST_F(UpmemSdk, AKernelFindsOperandsAtTheirOffsets) {
-    constexpr std::size_t area = prim_round * sizeof(std::int64_t);
-    upmem::Options options{
-        .profile = "backend=simulator", .dpus = sdk_dpus, .program_mram = area, .broadcast_mram = area};
-    options.library = std::string{std::getenv("YOKE_TEST_UPMEM_SDK")} + "/lib/libdpu.so";
-    set.emplace(options);
     Sums values(sdk_dpus * prim_round);
     std::iota(values.begin(), values.end(), 1);
     const auto handle = set->rt.borrow(std::span{values});
@@ -89,7 +88,8 @@ TEST_F(UpmemSdk, AKernelFindsOperandsAtTheirOffsets) {
             return dpus.gather<std::int64_t>("DPU_RESULTS");
         };
         const std::array offsets{dpus.whole(DeviceSpan{x.data(), prim_round}), dpus.slices(x).offset};
-        const std::array totals{totals_up_to(offsets[0]), totals_up_to(offsets[1]), totals_up_to(offsets[1] + area)};
+        const std::array totals{totals_up_to(offsets[0]), totals_up_to(offsets[1]),
+                                totals_up_to(offsets[1] + round_bytes)};
         for (std::size_t dpu = 0; dpu < sdk_dpus; ++dpu) {
             const auto slice = std::span{values}.subspan(dpu * prim_round, prim_round);
             EXPECT_EQ(totals[1][dpu] - totals[0][dpu], prim_round * (prim_round + 1) / 2);

@@ -15,7 +15,7 @@ int emulator_socket = -1;
 
 void on_signal(int number) {
     switch (number) {
-    case SIGPROF: running_tasklet = -1; fault("it ran for longer than emulator_seconds, as if in an endless loop");
+    case SIGPROF: fault("it ran for longer than emulator_seconds, as if in an endless loop");
     case SIGFPE: fault("division by zero");
     case SIGSEGV:
     case SIGBUS: fault("it touched memory that is neither its WRAM nor its MRAM");
@@ -33,10 +33,19 @@ void report_to(int socket) {
     std::signal(SIGTTOU, SIG_IGN); // a kernel's printf must not stop this background process
 }
 
+void become_tasklet(int index) {
+    running_tasklet = index;
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGPROF);
+    pthread_sigmask(SIG_BLOCK, &timer, nullptr);
+}
+
 void send_reply(const Reply& reply) {
     send(emulator_socket, &reply, sizeof reply, MSG_NOSIGNAL);
 }
 
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): only so does the compiler check the formats
 void fault(const char* format, ...) {
     Reply reply{};
     int used = 0;

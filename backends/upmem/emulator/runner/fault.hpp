@@ -14,6 +14,8 @@ inline thread_local int running_tasklet = -1;
 
 /// Has replies, faults and fatal signals go to the emulator through `socket`.
 void report_to(int socket);
+/// Sets `running_tasklet`, and leaves the time limit to the main thread.
+void become_tasklet(int index);
 void send_reply(const Reply& reply);
 
 /// Reports the fault and ends the process, which stops the other tasklets wherever they are. A signal handler may

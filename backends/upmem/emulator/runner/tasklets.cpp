@@ -29,7 +29,7 @@ Tasklets::Tasklets(const Module& module) : module_{&module}, running_{module.tas
 }
 
 void Tasklets::serve(int index) {
-    running_tasklet = index;
+    become_tasklet(index);
     self().stack_top = static_cast<std::byte*>(__builtin_frame_address(0));
     while (true) {
         Lock lock{mutex_};
