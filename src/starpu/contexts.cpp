@@ -28,10 +28,14 @@ struct Contexts {
     unsigned last_id = 0;
 };
 
+Contexts& contexts() {
+    static auto& all = *new Contexts; // never destroyed, as tasks may run while the process exits
+    return all;
+}
+
 auto with_contexts(const auto& use) {
-    static auto& contexts = *new Contexts; // never destroyed, as tasks may run while the process exits
-    const std::scoped_lock lock{contexts.mutex};
-    return use(contexts);
+    const std::scoped_lock lock{contexts().mutex};
+    return use(contexts());
 }
 
 } // namespace

@@ -173,6 +173,10 @@ const Data<InterfaceLayout>& data_of(starpu_data_handle_t handle) {
     return record_of(handle).data;
 }
 
+bool is_child(starpu_data_handle_t handle) {
+    return record_of(handle).parent != nullptr;
+}
+
 bool is_opaque(starpu_data_handle_t handle) {
     return record_of(handle).is_opaque;
 }

@@ -74,6 +74,16 @@ Runtime& runtime() {
     return *session().runtime;
 }
 
+std::shared_ptr<Runtime> make_runtime(const Config& config) {
+    try {
+        return std::make_shared<Runtime>(config);
+    } catch (const ConfigError& error) {
+        // With no CPU worker, only the runtime can tell that there is no device either.
+        if (config.cpus != 0U || !std::string_view{error.what()}.starts_with("YOKE_NUM_CPUS")) throw;
+        throw NoWorkerError{error.what()};
+    }
+}
+
 void start(const starpu_conf* conf, const std::function<std::shared_ptr<Runtime>(Config)>& make) {
     const std::scoped_lock lock{start_mutex};
     if (started) {
@@ -111,18 +121,7 @@ using namespace yoke;
 using namespace yoke::starpu;
 
 int starpu_init(starpu_conf* conf) {
-    return status_of([&] {
-        start(conf, [](const Config& config) {
-            if (config.cpus != 0U) return std::make_shared<Runtime>(config);
-            // With no CPU worker, only the runtime can tell that there is no device either.
-            try {
-                return std::make_shared<Runtime>(config);
-            } catch (const ConfigError& error) {
-                if (std::string_view{error.what()}.starts_with("YOKE_NUM_CPUS")) throw NoWorkerError{error.what()};
-                throw;
-            }
-        });
-    });
+    return status_of([&] { start(conf, &make_runtime); });
 }
 
 int starpu_initialize(starpu_conf* conf, int* /*argc*/, char*** /*argv*/) {

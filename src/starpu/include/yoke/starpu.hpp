@@ -24,6 +24,8 @@ YOKE_API Runtime& runtime();
 /// What `starpu_init` does, on the runtime that `make` gives for the settings in `conf` and the environment. The last
 /// `starpu_shutdown` lets go of it. If a runtime is already started, `make` is not called.
 YOKE_API void start(const starpu_conf* conf, const std::function<std::shared_ptr<Runtime>(Config)>& make);
+/// The `make` of `starpu_init`. Throws `NoWorkerError` if there would be no worker.
+YOKE_API std::shared_ptr<Runtime> make_runtime(const Config& config);
 /// @}
 
 /// @name Data
@@ -43,6 +45,8 @@ struct InterfaceLayout {
 YOKE_API const Data<InterfaceLayout>& data_of(starpu_data_handle_t handle);
 /// A slot for another layer's data. Unregistering empties it first of all.
 YOKE_API std::shared_ptr<void>& attachment_of(starpu_data_handle_t handle);
+/// Whether a filter made it.
+YOKE_API bool is_child(starpu_data_handle_t handle);
 /// Whether it is of a custom interface that Yoke cannot copy.
 YOKE_API bool is_opaque(starpu_data_handle_t handle);
 /// Throws `UsageError` for a value that is no access mode.

@@ -1,0 +1,122 @@
+#include "fixture.hpp"
+
+namespace yoke::test {
+namespace {
+
+struct StarpuStart : testing::Test {
+    StarpuStart() {
+        starpu_conf_init(&conf);
+        starpu_conf_noworker(&conf);
+        set_variable("YOKE_CACHE_DIR", "");
+        for (const char* name : {"YOKE_NUM_SIM", "STARPU_NCPU", "STARPU_NCUDA", "STARPU_NOPENCL", "STARPU_SCHED"})
+            set_variable(name, "");
+    }
+    ~StarpuStart() override {
+        for (const auto& [name, value] : saved)
+            value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+    }
+
+    void set_variable(const char* name, const char* value) {
+        const char* old = std::getenv(name);
+        saved.try_emplace(name, old ? std::optional<std::string>{old} : std::nullopt);
+        setenv(name, value, 1);
+    }
+
+    Config settings() {
+        Config seen;
+        starpu::start(&conf, [&](const Config& config) {
+            seen = config;
+            return std::make_shared<Runtime>(machine(1));
+        });
+        starpu_shutdown();
+        return seen;
+    }
+
+    starpu_conf conf{};
+    std::map<std::string, std::optional<std::string>> saved;
+};
+
+TEST_F(StarpuStart, CallsNestAndCanBeRepeated) {
+    conf.ncpus = 3;
+    for (int round = 0; round < 3; ++round) {
+        ASSERT_EQ(starpu_init(&conf), 0);
+        ASSERT_EQ(starpu_initialize(nullptr, nullptr, nullptr), 0);
+        starpu_shutdown();
+        std::atomic<int> visited = 0;
+        starpu_execute_on_each_worker(
+            [](void* mask) { *static_cast<std::atomic<int>*>(mask) += 1 << starpu_worker_get_id(); }, &visited,
+            STARPU_CPU);
+        EXPECT_EQ(visited, 0b111);
+        starpu_shutdown();
+        EXPECT_FALSE(starpu_is_initialized());
+    }
+    EXPECT_EQ(starpu_task_insert(&starpu_codelet_nop, 0), -EINVAL);
+}
+
+TEST_F(StarpuStart, BadSettingsGiveAStatus) {
+    EXPECT_EQ(starpu_init(&conf), -ENODEV);
+    conf.sched_policy_name = "no such policy";
+    EXPECT_EQ(starpu_init(&conf), -EINVAL);
+    set_variable("STARPU_NCPU", "two");
+    EXPECT_TRUE(throws<ConfigError>([&] { settings(); }, {"STARPU_NCPU", "two"}));
+    starpu_conf zeroed{};
+    EXPECT_EQ(starpu_init(&zeroed), -EINVAL);
+    EXPECT_FALSE(starpu_is_initialized());
+}
+
+TEST_F(StarpuStart, VariablesOverrideFieldsUnlessThoseHavePrecedence) {
+    conf.ncpus = 2;
+    conf.sched_policy_name = "modular-eager-prefetching";
+    set_variable("STARPU_NCPU", "5");
+    set_variable("STARPU_SCHED", "lws");
+    set_variable("STARPU_LIMIT_CPU_MEM", "3");
+    set_variable("STARPU_WORKERS_CUDAID", "1 1 0");
+    const Config from_variables = settings();
+    EXPECT_EQ(from_variables.cpus, 5);
+    EXPECT_EQ(from_variables.scheduler, "ws");
+    EXPECT_EQ(from_variables.host_memory, 3 * mib);
+    EXPECT_EQ(from_variables.cuda_ordinals, (std::vector{1, 0}));
+    conf.precedence_over_environment_variables = 1;
+    const Config from_fields = settings();
+    EXPECT_EQ(from_fields.cpus, 2);
+    EXPECT_EQ(from_fields.scheduler, "eager");
+}
+
+TEST(StarpuSession, ShutdownFinishesTasksAndCancelsThoseThatCannotStart) {
+    int value = 1;
+    {
+        const Layer layer{machine(1)};
+        starpu_data_handle_t handle = register_int(value);
+        starpu_pause();
+        EXPECT_EQ(starpu_task_submit(appending(handle, 2)), 0);
+        starpu_data_unregister_submit(handle);
+        starpu_tag_declare_deps(1, 1, starpu_tag_t{2});
+        EXPECT_EQ(starpu_task_insert(&starpu_codelet_nop, STARPU_TAG, starpu_tag_t{1}, 0), 0);
+    }
+    EXPECT_EQ(value, 12);
+}
+
+TEST(StarpuSession, BothApisShareTheRuntimeAndTheData) {
+    const Layer layer{machine(2)};
+    int value = 1;
+    starpu_data_handle_t handle = register_int(value);
+    EXPECT_EQ(starpu_task_submit(appending(handle, 2)), 0);
+    starpu::runtime().submit([](auto buffers) { *buffers.template pointer<int>(0) *= 2; },
+                             read_write(starpu::data_of(handle)));
+    EXPECT_EQ(starpu_task_submit(appending(handle, 5)), 0);
+    starpu_data_unregister(handle);
+    EXPECT_EQ(value, 245);
+}
+
+TEST(StarpuSessionDeathTest, MisuseWithNoStatusToReturnAborts) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto register_null = [] {
+        const Layer layer{machine(1)};
+        starpu_data_handle_t handle = nullptr;
+        starpu_vector_data_register(&handle, STARPU_MAIN_RAM, 0, 4, 4);
+    };
+    EXPECT_DEATH(register_null(), "null pointer");
+}
+
+} // namespace
+} // namespace yoke::test
