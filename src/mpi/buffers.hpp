@@ -1,16 +1,17 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <memory_resource>
 #include <mutex>
 #include <span>
+#include <unordered_map>
+#include <vector>
 
 namespace yoke::mpi::detail {
 
-/// The memory for copies of other ranks' data. It counts what is in use, and keeps some of the large blocks that come
-/// back, because fresh pages cost more than the message that fills them. Thread-safe.
+/// The memory for copies of other ranks' data. It counts what is in use, and keeps some of the blocks that come
+/// back, because fresh ones cost more than the message that fills them. Thread-safe.
 class Buffers final : public std::pmr::memory_resource {
 public:
     explicit Buffers(std::shared_ptr<std::pmr::memory_resource> source) : source_{std::move(source)} {}
@@ -29,10 +30,10 @@ private:
     [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
     std::shared_ptr<std::pmr::memory_resource> source_;
-    std::atomic<std::size_t> used_{0};
+    std::atomic<std::size_t> used_{0}; ///< Changed under the lock, and read without it.
     std::atomic<std::size_t> peak_{0};
     std::mutex mutex_;
-    std::multimap<std::size_t, void*> spare_; ///< By size.
+    std::unordered_map<std::size_t, std::vector<void*>> spare_; ///< By size.
     std::size_t spare_bytes_ = 0;
 };
 

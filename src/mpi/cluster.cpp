@@ -125,6 +125,10 @@ void Cluster::end_reduction(const Handle& data, Priority priority) {
     state_->planner.end_reduction(data.reference(), priority.value);
 }
 
+void Cluster::end_reductions() {
+    state_->planner.end_reductions();
+}
+
 void Cluster::pruned(const std::function<void()>& submit_all) {
     const bool was_pruned = state_->planner.set_pruned(true);
     try {
@@ -152,16 +156,35 @@ void Cluster::drop_copies(const Handle& data) {
     state_->planner.drop_copies(data.reference());
 }
 
+bool Cluster::has_copy(const Handle& data, int rank) const {
+    return state_->planner.has_copy(data.reference(), rank);
+}
+
+void Cluster::assume_copy(const Handle& data, int rank) {
+    state_->planner.assume_copy(data.reference(), rank);
+}
+
+bool Cluster::progress() {
+    return state_->planner.exchange().progress();
+}
+
 void Cluster::send(const yoke::Handle& data, int to, std::uint64_t tag, OnDone done, Priority priority) {
-    state_->planner.check_rank(to);
-    std::ignore = shape_of(data); // refuses an empty handle
-    state_->planner.exchange().send(data, {to, detail::Channel::Type::user, tag}, priority.value, std::move(done));
+    state_->planner.exchange().send(data, state_->channel_for(data, to, tag), priority.value, std::move(done));
+}
+
+void Cluster::send_synchronously(const yoke::Handle& data, int to, std::uint64_t tag, OnDone done, Priority priority) {
+    state_->planner.exchange().send(data, state_->channel_for(data, to, tag), priority.value, std::move(done),
+                                    detail::Sending::synchronous);
 }
 
 void Cluster::receive(const yoke::Handle& data, int from, std::uint64_t tag, OnDone done) {
-    state_->planner.check_rank(from);
-    std::ignore = shape_of(data);
-    state_->planner.exchange().receive(data, {from, detail::Channel::Type::user, tag}, std::move(done));
+    state_->planner.exchange().receive(data, state_->channel_for(data, from, tag), std::move(done));
+}
+
+detail::Channel Cluster::State::channel_for(const yoke::Handle& data, int peer, std::uint64_t tag) const {
+    planner.check_rank(peer);
+    if (!data) throw UsageError{"the handle of a message is empty"};
+    return {peer, detail::Channel::Type::user, tag};
 }
 
 } // namespace yoke::mpi

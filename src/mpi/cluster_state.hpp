@@ -9,6 +9,8 @@ struct Cluster::State {
         : own_runtime{std::move(own)}, planner{rt, settings} {}
 
     void end() noexcept;
+    /// Checks the arguments of an explicit message.
+    [[nodiscard]] detail::Channel channel_for(const yoke::Handle& data, int peer, std::uint64_t tag) const;
 
     std::unique_ptr<Runtime> own_runtime; ///< Null if it is the program's.
     detail::Planner planner;

@@ -17,18 +17,34 @@ const yoke::Handle& Copies::storage(const Owned& data) {
     return local;
 }
 
+std::optional<int> Copies::peer_for(const Owned& data, int holder) const {
+    if (holder == data.owner) return std::nullopt;
+    if (data.owner == settings_->rank) return holder;
+    return holder == settings_->rank ? std::optional{data.owner} : std::nullopt;
+}
+
+bool Copies::has(const Owned& data, int holder) const {
+    const std::optional<int> peer = peer_for(data, holder);
+    const auto found = data.collection->entries.find(data.index);
+    return peer && found != data.collection->entries.end() &&
+           find_listing(found->second, *peer) != found->second.listings.end();
+}
+
+void Copies::assume(const Owned& data, int holder) {
+    if (peer_for(data, holder) && !has(data, holder)) list(data, holder);
+}
+
 void Copies::supply(const Owned& data, int reader, int priority) {
-    const bool is_owner = data.owner == settings_->rank;
-    if (reader == data.owner || (!is_owner && reader != settings_->rank)) return;
-    const int peer = is_owner ? reader : data.owner;
+    const std::optional<int> peer = peer_for(data, reader);
+    if (!peer) return;
     Entry& entry = data.entry();
-    if (const auto listing = find_listing(entry, peer); listing != entry.listings.end()) {
+    if (const auto listing = find_listing(entry, *peer); listing != entry.listings.end()) {
         std::list<Ledger::Copy>& copies = listing->ledger->copies;
         return copies.splice(copies.end(), copies, listing->position);
     }
 
-    const Channel channel = data.collection->channel(peer);
-    if (is_owner) {
+    const Channel channel = data.collection->channel(*peer);
+    if (data.owner == settings_->rank) {
         // The program may have written tagged data behind the cluster's back.
         if (data.collection->is_tagged || !exchange_->join(entry.parcel, channel, priority))
             entry.parcel = exchange_->send(storage(data), channel, priority);

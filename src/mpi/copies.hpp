@@ -25,6 +25,10 @@ public:
     const yoke::Handle& storage(const Owned& data);
     /// Makes sure that `reader` gets the current version.
     void supply(const Owned& data, int reader, int priority);
+    /// Whether `holder` has a copy, as far as this rank knows.
+    [[nodiscard]] bool has(const Owned& data, int holder) const;
+    /// As `supply`, with no transfer.
+    void assume(const Owned& data, int holder);
     /// The data has been written on `writer`: all other copies are stale, and the owner needs the result.
     void written(const Owned& data, int writer, int priority);
     void migrate(const Owned& data, int new_owner);
@@ -35,6 +39,8 @@ public:
     [[nodiscard]] std::uint64_t calls() const { return calls_; }
 
 private:
+    /// The other end of a copy on `holder`, if this rank is at either.
+    [[nodiscard]] std::optional<int> peer_for(const Owned& data, int holder) const;
     void list(const Owned& data, int holder);
     static void unlist(Entry& entry);
     static void release(Collection& collection, std::uint64_t index);

@@ -11,6 +11,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// A flood of messages must not keep a thread from all else.
+constexpr int most_at_once = 256;
+
 /// For a count that one thread at a time changes.
 void increment(std::atomic<std::uint64_t>& count) {
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -27,8 +30,9 @@ Exchange::Exchange(Runtime& rt, const Settings& settings)
     : Exchange{rt, settings, std::make_shared<Buffers>(rt.pinned_allocator<std::byte>().resource())} {}
 
 Exchange::Exchange(Runtime& rt, const Settings& settings, const std::shared_ptr<Buffers>& buffers)
-    : Gateway{rt, buffers}, rt_{&rt}, settings_{&settings}, buffers_{buffers}, wire_{settings.communicator},
-      tickets_{settings.rank}, outbound_{*this, wire_, settings},
+    : Gateway{rt, buffers}, rt_{&rt}, settings_{&settings},
+      cpus_{static_cast<std::size_t>(std::ranges::count(rt.workers(), false, &WorkerInfo::is_device))},
+      buffers_{buffers}, wire_{settings.communicator}, tickets_{settings.rank}, outbound_{*this, wire_, settings},
       inbound_{rt, *this, wire_, outbound_, *buffers, settings}, thread_{[this] { serve(); }} {
     open();
 }
@@ -43,11 +47,19 @@ Exchange::~Exchange() {
     thread_.join();
 }
 
-std::weak_ptr<Parcel> Exchange::send(const yoke::Handle& data, const Channel& to, int priority, OnDone done) {
+std::weak_ptr<Parcel> Exchange::send(const yoke::Handle& data, const Channel& to, int priority, OnDone done,
+                                     Sending sending) {
     static const Name name{"send"};
     rouse();
-    return outbound_.send(data, to, tickets_.to_send(to), {.priority = priority, .on_done = std::move(done.callback)},
-                          [this] { fail_in_place_of(*rt_, name, std::current_exception()); });
+    const std::uint64_t number = tickets_.to_send(to);
+    Loan::Terms terms{.priority = priority, .on_done = std::move(done.callback)};
+    try {
+        return outbound_.send(data, to, number, terms, sending);
+    } catch (const UsageError&) {
+        const yoke::Handle poisoned = rt_->token();
+        fail_in_place_of(*rt_, name, std::current_exception(), {&poisoned, 1});
+        return outbound_.send(poisoned, to, number, std::move(terms), sending);
+    }
 }
 
 bool Exchange::join(const std::weak_ptr<Parcel>& parcel, const Channel& to, int priority) {
@@ -64,6 +76,11 @@ void Exchange::receive(const yoke::Handle& data, const Channel& from, OnDone don
         inbound_.receive(data, ticket, terms);
     } catch (const UsageError&) {
         fail_in_place_of(*rt_, name, std::current_exception());
+        if (auto& callback = terms.on_done) {
+            callback = [callback, error = std::current_exception()](const std::exception_ptr& /*none*/) {
+                callback(error);
+            };
+        }
         inbound_.receive(create(shape_of(data)), ticket, std::move(terms));
     }
 }
@@ -93,12 +110,23 @@ bool Exchange::poll() noexcept {
     progress = inbound_.admit() || progress;
     progress = wire_.poll() || progress;
     progress = advance_agreement() || progress;
-    if (progress) increment(events_);
-    return progress;
+    progress = is_moving_payloads() || progress;
+    if (!progress) return false;
+    increment(events_);
+    rouse();
+    return true;
+}
+
+/// Most transports move a large payload only while both ends poll. Counting that as an event now and then keeps an idle
+/// worker at it, which still yields its core in between.
+bool Exchange::is_moving_payloads() {
+    is_moving_.store(wire_.is_moving(), std::memory_order_relaxed);
+    if (!wire_.is_moving() || Clock::now() < next_reminder_) return false;
+    next_reminder_ = Clock::now() + 500us;
+    return true;
 }
 
 bool Exchange::receive_messages() {
-    constexpr int most_at_once = 256;
     int count = 0;
     for (; count < most_at_once; ++count) {
         const std::optional<Message> message = wire_.receive();
@@ -107,12 +135,15 @@ bool Exchange::receive_messages() {
         case Header::Type::data:
         case Header::Type::offer:
         case Header::Type::failure: inbound_.on_message(*message); break;
+        case Header::Type::taking: wire_.on_taking(message->header.tag); break;
         case Header::Type::relayed:
         case Header::Type::declined: outbound_.on_answer(*message); break;
         case Header::Type::name:
         case Header::Type::calls: journal_.on_message(*message); break;
         case Header::Type::break_off: stop_transfers(message->text()); break;
         }
+        // An idle worker can start on this data now, and looking for more would take as long as the message did.
+        if (message->header.type == Header::Type::data && busy_workers() < cpus_) return true;
     }
     return count > 0;
 }
@@ -246,7 +277,6 @@ void Exchange::serve() {
     // While the workers poll between their tasks, waking more often would only interrupt them.
     constexpr Clock::duration beside_workers = 2ms;
     constexpr Clock::duration between_journals = 50ms;
-    const auto cpus = static_cast<std::size_t>(std::ranges::count(rt_->workers(), false, &WorkerInfo::is_device));
     std::uint64_t polls = 0;
     std::uint64_t events = 0;
     Clock::time_point last_event = Clock::now();
@@ -261,13 +291,14 @@ void Exchange::serve() {
             wants_journal_ = true;
         }
         const bool others_poll = polls_ != polls;
-        if (!others_poll) progress();
+        for (int count = 0; !others_poll && count < most_at_once && progress();) ++count;
         polls = polls_;
         if (const std::uint64_t count = events_; std::exchange(events, count) != count) last_event = now;
 
         Clock::duration nap = nap_after(now - last_event);
-        if (others_poll || !has_loans() || (cpus == rt_->workers().size() && busy_workers() >= cpus))
+        if (others_poll || !has_loans() || (cpus_ == rt_->workers().size() && busy_workers() >= cpus_))
             nap = std::max(nap, beside_workers);
+        if (is_moving_ && !others_poll) nap = nap_after({});
         lock.lock();
         is_dozing_ = nap > beside_workers;
         if (!is_stopping_ && roused_.wait_for(lock, nap) == std::cv_status::no_timeout) last_event = Clock::now();

@@ -21,7 +21,8 @@ public:
     /// @name Transfers, from any thread
     /// What the runtime refuses becomes a failed task, so that the other end is not left waiting.
     /// @{
-    std::weak_ptr<Parcel> send(const yoke::Handle& data, const Channel& to, int priority, OnDone done = {});
+    std::weak_ptr<Parcel> send(const yoke::Handle& data, const Channel& to, int priority, OnDone done = {},
+                               Sending sending = Sending::standard);
     /// Adds a receiver to an earlier send. Returns false if that has left.
     bool join(const std::weak_ptr<Parcel>& parcel, const Channel& to, int priority);
     void receive(const yoke::Handle& data, const Channel& from, OnDone done = {});
@@ -54,6 +55,7 @@ private:
     bool poll() noexcept override;
     [[nodiscard]] std::string describe() const override;
     bool receive_messages();
+    bool is_moving_payloads();
     bool advance_agreement();
     /// Tells the other ranks too.
     void break_off(const Outcome& reason);
@@ -68,6 +70,7 @@ private:
 
     Runtime* rt_;
     const Settings* settings_;
+    std::size_t cpus_;
     std::shared_ptr<Buffers> buffers_;
     Wire wire_;
     Tickets tickets_;
@@ -86,6 +89,8 @@ private:
     // These only set the pace of the thread.
     std::atomic<std::uint64_t> polls_{0};
     std::atomic<std::uint64_t> events_{0};
+    std::atomic<bool> is_moving_{false};
+    Clock::time_point next_reminder_;
     std::atomic<bool> wants_journal_{false};
     std::atomic<bool> is_dozing_{false};
     std::mutex mutex_;

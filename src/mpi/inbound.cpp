@@ -25,6 +25,7 @@ std::unique_ptr<Inbound::Receipt> Inbound::make_receipt(const Ticket& ticket, co
 
 void Inbound::receive(const yoke::Handle& data, const Ticket& ticket, Loan::Terms terms) {
     auto receipt = make_receipt(ticket, shape_of(data));
+    if (std::optional<Codec> codec = settings_->codec(data)) receipt->unpack = std::move(codec->unpack);
     gateway_->lend(data, Mode::write, *receipt, std::move(terms));
     std::ignore = receipt.release();
 }
@@ -98,6 +99,7 @@ void Inbound::match(Receipt& receipt, const Message& message) {
     if (header.type == Header::Type::failure) {
         return finish(receipt, std::make_exception_ptr(RemoteError{header.failed_rank, message.text()}));
     }
+    if (receipt.unpack) return decode(receipt, message);
     if (header.bytes != receipt.bytes) {
         discard(message);
         return finish(receipt, std::make_exception_ptr(UsageError{fmt::format(
@@ -114,6 +116,22 @@ void Inbound::match(Receipt& receipt, const Message& message) {
     } else {
         take_payload(receipt);
     }
+}
+
+void Inbound::decode(Receipt& receipt, const Message& message) {
+    const auto use = [this, &receipt](std::span<const std::byte> bytes) {
+        std::exception_ptr error;
+        try {
+            receipt.unpack(bytes);
+        } catch (...) {
+            error = std::current_exception();
+        }
+        finish(receipt, error);
+    };
+    if (message.header.type == Header::Type::data) return use(message.body);
+    const auto buffer = std::make_shared<Buffer>(*buffers_, message.header.bytes);
+    wire_->receive_payload(message.source, message.header.tag, Payload{buffer->bytes()},
+                           [use, buffer] { use(buffer->bytes()); });
 }
 
 bool Inbound::admit() {

@@ -44,6 +44,7 @@ private:
         std::optional<std::uint64_t> call; ///< If it is for a copy that takes a payload, and so has to find room.
         std::uint64_t serial = 0;
         std::optional<Message> offer;
+        decltype(Codec::unpack) unpack;
     };
     /// A message that came before it was expected.
     struct Early {
@@ -65,6 +66,7 @@ private:
     /// `body` holds the message's body, if anything does.
     void deliver(const Message& message, std::shared_ptr<Buffer> body);
     void match(Receipt& receipt, const Message& message);
+    void decode(Receipt& receipt, const Message& message);
     void take_payload(Receipt& receipt);
     void discard(const Message& message);
     void finish(Receipt& receipt, const std::exception_ptr& error = nullptr);

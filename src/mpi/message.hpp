@@ -16,6 +16,11 @@ using Clock = std::chrono::steady_clock;
 inline constexpr std::size_t largest_body = 3840;
 inline constexpr std::size_t most_targets = 128;
 
+enum class Sending : bool {
+    standard,
+    synchronous, ///< It is not over until the receive has been posted.
+};
+
 /// The messages between two ranks that pair up in order.
 struct Channel {
     enum class Type : std::uint32_t {
@@ -57,6 +62,7 @@ struct Header {
         data,      ///< The body is the data.
         offer,     ///< The data is the payload with `tag`.
         failure,   ///< The body says why there is no data.
+        taking,    ///< The payload with `tag` is being received.
         relayed,   ///< The offer with `tag` will be passed on.
         declined,  ///< It will not, for lack of room.
         name,      ///< The body is a name that later calls refer to.

@@ -5,19 +5,10 @@
 #include <algorithm>
 
 namespace yoke::mpi::detail {
-namespace {
-
-void make_failure(Header& header, std::vector<std::byte>& body, const RemoteError& error) {
-    header.type = Header::Type::failure;
-    header.failed_rank = error.rank();
-    const auto text = body_of(error.what());
-    body.assign(text.begin(), text.end());
-}
-
-} // namespace
 
 Parcel::~Parcel() {
-    if (is_granted_) end();
+    if (!is_granted_) return;
+    end(pack_error_ ? std::optional{FailureInfo{pack_error_, "send", "the host"}} : std::nullopt);
 }
 
 void Parcel::granted() noexcept {
@@ -25,13 +16,35 @@ void Parcel::granted() noexcept {
     outbound_->granted_.push(std::move(until_granted_));
 }
 
+void Parcel::prepare(int rank) {
+    try {
+        if (pack_ && !failure()) header_.bytes = (body_ = pack_()).size();
+    } catch (...) {
+        pack_error_ = std::current_exception();
+    }
+    if (failure() || pack_error_) {
+        const RemoteError error = as_remote(failure() ? *failure() : FailureInfo{pack_error_, "send"}, rank);
+        const auto text = body_of(error.what());
+        header_.type = Header::Type::failure;
+        header_.failed_rank = error.rank();
+        body_.assign(text.begin(), text.end());
+    } else if (header_.bytes > largest_body || sending_ == Sending::synchronous) {
+        header_.type = Header::Type::offer;
+        header_.from_device = is_on_device();
+    } else if (!pack_) {
+        pack(memory(), body_);
+    }
+}
+
+Payload Parcel::payload() {
+    if (relayed_) return Payload{relayed_->bytes()};
+    return pack_ ? Payload{std::span{body_}} : Payload{memory()};
+}
+
 std::weak_ptr<Parcel> Outbound::send(const yoke::Handle& data, const Channel& channel, std::uint64_t number,
-                                     Loan::Terms terms, const std::function<void()>& on_refusal) {
-    static const Name name{"send"};
-    const std::size_t bytes = bytes_of(*shape_of(data));
-    const Header header{.type = bytes <= largest_body ? Header::Type::data : Header::Type::offer,
-                        .priority = terms.priority,
-                        .bytes = bytes,
+                                     Loan::Terms terms, Sending sending) {
+    const Header header{.priority = terms.priority,
+                        .bytes = bytes_of(*shape_of(data)),
                         .ticket = {{settings_->rank, channel.type, channel.tag}}};
     auto parcel = std::make_shared<Parcel>(*this, header);
     parcel->targets_.push_back({channel.peer, number});
@@ -39,18 +52,21 @@ std::weak_ptr<Parcel> Outbound::send(const yoke::Handle& data, const Channel& ch
         static_cast<std::size_t>(settings_->ranks - 1) > settings_->fan_out) {
         parcel->not_before_ = Clock::now() + std::chrono::microseconds{100};
     }
-    if (header.type == Header::Type::offer) terms.device = settings_->direct_device;
+    parcel->sending_ = sending;
+    if (std::optional<Codec> codec = settings_->codec(data)) {
+        parcel->pack_ = std::move(codec->pack);
+    } else if (header.bytes > largest_body) {
+        terms.device = settings_->direct_device;
+    }
 
     std::weak_ptr<Parcel> open = parcel;
     Parcel& loan = *parcel;
     loan.until_granted_ = std::move(parcel);
     try {
-        gateway_->lend(data, Mode::read, loan, terms);
-    } catch (const UsageError&) {
-        make_failure(loan.header_, loan.body_, as_remote({std::current_exception(), name.text()}, settings_->rank));
-        on_refusal();
-        // The message needs a loan all the same, for that is what a wait waits for.
-        gateway_->lend(gateway_->create(shape_of(TokenLayout{})), Mode::read, loan, std::move(terms));
+        gateway_->lend(data, Mode::read, loan, std::move(terms));
+    } catch (...) {
+        loan.until_granted_.reset();
+        throw;
     }
     return open;
 }
@@ -74,20 +90,11 @@ bool Outbound::poll() {
     }
     for (const std::shared_ptr<Parcel>& parcel : leaving) {
         if (is_broken_ || settings_->is_played) continue;
-        prepare(*parcel);
+        parcel->prepare(settings_->rank);
         spread(parcel, parcel->targets_);
     }
     ready_.erase(first, ready_.end());
     return !leaving.empty();
-}
-
-void Outbound::prepare(Parcel& parcel) const {
-    if (const FailureInfo* failure = parcel.failure()) {
-        make_failure(parcel.header_, parcel.body_, as_remote(*failure, settings_->rank));
-    } else if (parcel.header_.type == Header::Type::data) {
-        pack(parcel.memory(), parcel.body_);
-    }
-    parcel.header_.from_device = parcel.is_on_device();
 }
 
 /// The first of the targets, whose tasks were submitted first, get it directly, and share the rest between them.
@@ -106,12 +113,13 @@ void Outbound::send_to(const std::shared_ptr<Parcel>& parcel, Target target, std
     const auto rank = static_cast<int>(target.rank);
     Header header = parcel->header_;
     header.ticket.number = target.number;
+    std::span<const std::byte> body = parcel->body_;
     if (header.type == Header::Type::offer) {
-        header.tag = wire_->send_payload(
-            rank, parcel->relayed_ ? Payload{parcel->relayed_->bytes()} : Payload{parcel->memory()}, parcel);
+        header.tag = wire_->send_payload(rank, parcel->payload(), parcel->sending_, parcel);
+        body = {};
         if (!subtree.empty()) unanswered_[header.tag] = {parcel, {subtree.begin(), subtree.end()}};
     }
-    wire_->post(rank, header, parcel->body_, subtree, parcel);
+    wire_->post(rank, header, body, subtree, parcel);
 
     if (header.type == Header::Type::failure) return;
     ++counts_.messages;

@@ -31,6 +31,9 @@ private:
     friend class Outbound;
 
     void granted() noexcept override;
+    /// Settles the header and the body.
+    void prepare(int rank);
+    [[nodiscard]] Payload payload();
 
     Outbound* outbound_;
     std::mutex mutex_;
@@ -42,7 +45,10 @@ private:
     bool is_granted_ = false;
     /// If the data is there when its first reader is submitted, it waits a moment for others to make a tree with.
     Clock::time_point not_before_;
-    std::vector<std::byte> body_;
+    Sending sending_ = Sending::standard;
+    decltype(Codec::pack) pack_;
+    std::exception_ptr pack_error_;
+    std::vector<std::byte> body_;     ///< Or the payload, if `pack_` made it.
     std::shared_ptr<Buffer> relayed_; ///< The payload, if it is another rank's.
 };
 
@@ -62,9 +68,9 @@ public:
     /// @name From any thread
     /// @{
 
-    /// If the data cannot be read, the receivers are told so instead, and `on_refusal` is called as that is handled.
+    /// Throws `UsageError`, and sends nothing, if the data cannot be read.
     std::weak_ptr<Parcel> send(const yoke::Handle& data, const Channel& channel, std::uint64_t number,
-                               Loan::Terms terms, const std::function<void()>& on_refusal);
+                               Loan::Terms terms, Sending sending);
     /// No more receivers are about to be added.
     void hurry() { is_hurried_ = true; }
     [[nodiscard]] const Counts& counts() const { return counts_; }
@@ -89,7 +95,6 @@ private:
         std::vector<Target> targets;
     };
 
-    void prepare(Parcel& parcel) const;
     void spread(const std::shared_ptr<Parcel>& parcel, std::span<const Target> targets);
     void send_to(const std::shared_ptr<Parcel>& parcel, Target target, std::span<const Target> subtree);
 

@@ -9,11 +9,11 @@ constexpr std::size_t largest_count = std::size_t{1} << 30;
 
 } // namespace
 
-Payload::Payload(std::span<std::byte> bytes) {
+Payload::Payload(std::span<std::byte> bytes) : bytes_{bytes.size()} {
     describe(bytes.data(), Part{bytes.size(), 1});
 }
 
-Payload::Payload(const Memory& memory) {
+Payload::Payload(const Memory& memory) : bytes_{bytes_of(*memory.layout)} {
     if (memory.layout->part_count() == 1) {
         describe(memory.parts[0], part_of(memory, 0));
         return;

@@ -17,6 +17,7 @@ public:
     ~Payload();
 
     [[nodiscard]] void* address() const { return address_; }
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
     [[nodiscard]] int count() const { return count_; }
     [[nodiscard]] MPI_Datatype type() const { return type_; }
 
@@ -27,6 +28,7 @@ private:
     MPI_Datatype repeat(MPI_Datatype element, std::size_t count, std::size_t stride);
     MPI_Datatype combine(std::span<const MPI_Datatype> types, std::span<const MPI_Aint> offsets);
 
+    std::size_t bytes_;
     void* address_ = nullptr;
     int count_ = 1;
     MPI_Datatype type_ = MPI_BYTE;

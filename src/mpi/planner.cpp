@@ -194,6 +194,21 @@ void Planner::drop_copies(const Reference& data) {
     copies_.drop(is_pruned_ ? resolve(data) : begin_call(name, data, 0));
 }
 
+bool Planner::has_copy(const Reference& data, int rank) const {
+    check_rank(rank);
+    return copies_.has(resolve(data), rank);
+}
+
+void Planner::assume_copy(const Reference& data, int rank) {
+    check_rank(rank);
+    const Owned owned = resolve(data);
+    in_step([&] { copies_.assume(owned, rank); });
+}
+
+void Planner::end_reductions() {
+    in_step([&] { reductions_.end_all(); });
+}
+
 void Planner::set_reduction(const Reference& data, Reduction reduction) {
     static const Name name{"set_reduction"};
     if (!reduction.enable || !reduction.accumulate) throw UsageError{"the reduction lacks one of its functions"};

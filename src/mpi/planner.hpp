@@ -25,8 +25,11 @@ public:
     yoke::Handle fetch(const Reference& data, std::optional<int> rank, int priority);
     void migrate(const Reference& data, int rank);
     void drop_copies(const Reference& data);
+    [[nodiscard]] bool has_copy(const Reference& data, int rank) const;
+    void assume_copy(const Reference& data, int rank);
     void set_reduction(const Reference& data, Reduction reduction);
     void end_reduction(const Reference& data, int priority);
+    void end_reductions();
     void end_reductions(const Collection& collection) { reductions_.end_all(&collection); }
     /// Returns whether it was.
     bool set_pruned(bool is_pruned);

@@ -19,7 +19,7 @@ bool is_same_everywhere(std::uint64_t value, MPI_Comm communicator) {
 Settings::Settings(MPI_Comm original, const Options& options)
     : communicator{options.play ? MPI_COMM_SELF : original}, is_played{options.play.has_value()},
       checks_sequence{options.check_sequence}, is_serialized{options.serialized}, buffer_bytes{options.buffer_bytes},
-      direct_device{options.direct_device} {
+      direct_device{options.direct_device}, codec_of{options.codec_of} {
     require_mpi(is_serialized ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE);
     const int ranks_on_host = Communicator::on_host(communicator).size();
     MPI_Comm_rank(communicator, &rank);

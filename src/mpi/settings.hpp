@@ -19,6 +19,11 @@ struct Settings {
     std::size_t kept_bytes = 0;
     std::size_t buffer_bytes;
     std::optional<Kind> direct_device;
+    decltype(Options::codec_of) codec_of;
+
+    [[nodiscard]] std::optional<Codec> codec(const yoke::Handle& local) const {
+        return codec_of ? codec_of(local) : std::nullopt;
+    }
 };
 
 } // namespace yoke::mpi::detail

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace yoke::mpi::detail {
+namespace {
+
+/// Whether it may take many polls at each end.
+bool is_large(const Payload& payload) {
+    return payload.bytes() > std::size_t{64} << 10;
+}
+
+} // namespace
 
 MPI_Request* Requests::add(Action action) {
     actions_.push_back(std::move(action));
@@ -73,16 +81,32 @@ void Wire::post(int rank, Header header, std::span<const std::byte> body, std::s
     if (is_done == 0) *sends_.add([bytes = std::exchange(outbox_, {}), kept] {}) = request;
 }
 
-int Wire::send_payload(int rank, const Payload& payload, std::shared_ptr<void> kept) {
-    last_tag_ = last_tag_ < largest_tag_ ? last_tag_ + 1 : 0;
-    MPI_Isend(payload.address(), payload.count(), payload.type(), rank, last_tag_, payloads_.get(),
-              sends_.add([kept = std::move(kept)] {}));
-    return last_tag_;
+int Wire::send_payload(int rank, const Payload& payload, Sending sending, std::shared_ptr<void> kept) {
+    const int tag = last_tag_ = last_tag_ < largest_tag_ ? last_tag_ + 1 : 0;
+    if (is_large(payload)) large_sends_.insert(tag);
+    MPI_Request* request = sends_.add([this, tag, kept = std::move(kept)] {
+        if (large_sends_.erase(tag) > 0) large_sends_taken_.erase(tag);
+    });
+    const auto start = sending == Sending::synchronous ? MPI_Issend : MPI_Isend;
+    start(payload.address(), payload.count(), payload.type(), rank, tag, payloads_.get(), request);
+    return tag;
 }
 
 void Wire::receive_payload(int rank, int tag, const Payload& payload, Requests::Action done) {
+    if (is_large(payload)) {
+        post(rank, {.type = Header::Type::taking, .tag = tag});
+        ++large_receives_;
+        done = [this, done = std::move(done)] {
+            --large_receives_;
+            done();
+        };
+    }
     MPI_Irecv(payload.address(), payload.count(), payload.type(), rank, tag, payloads_.get(),
               receives_.add(std::move(done)));
+}
+
+void Wire::on_taking(int tag) {
+    if (large_sends_.contains(tag)) large_sends_taken_.insert(tag);
 }
 
 void Wire::start_collective(const std::function<void(MPI_Comm, MPI_Request*)>& start, Requests::Action done) {

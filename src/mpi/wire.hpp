@@ -4,6 +4,8 @@
 #include "payload.hpp"
 #include "session.hpp"
 
+#include <unordered_set>
+
 namespace yoke::mpi::detail {
 
 /// MPI's requests, and what to do as each ends.
@@ -39,8 +41,11 @@ public:
     void post(int rank, Header header, std::span<const std::byte> body = {}, std::span<const Target> targets = {},
               const std::shared_ptr<void>& kept = nullptr);
     /// Returns the tag to offer it under.
-    int send_payload(int rank, const Payload& payload, std::shared_ptr<void> kept);
+    int send_payload(int rank, const Payload& payload, Sending sending, std::shared_ptr<void> kept);
     void receive_payload(int rank, int tag, const Payload& payload, Requests::Action done);
+    void on_taking(int tag);
+    /// Whether a large payload is on its way, and not only on offer.
+    [[nodiscard]] bool is_moving() const { return large_receives_ > 0 || !large_sends_taken_.empty(); }
     /// `start` begins a nonblocking collective call.
     void start_collective(const std::function<void(MPI_Comm, MPI_Request*)>& start, Requests::Action done);
 
@@ -68,6 +73,9 @@ private:
     std::vector<std::byte> outbox_;
     Requests sends_;
     Requests receives_;
+    std::unordered_set<int> large_sends_; ///< By tag.
+    std::unordered_set<int> large_sends_taken_;
+    std::size_t large_receives_ = 0;
 };
 
 } // namespace yoke::mpi::detail

@@ -25,6 +25,13 @@ public:
     using UsageError::UsageError;
 };
 
+/// Turns data into bytes and back, where only the sender knows how many there are. Each is called with access to the
+/// data on the host, and must not block. An exception fails the transfer.
+struct Codec {
+    std::function<std::vector<std::byte>()> pack;
+    std::function<void(std::span<const std::byte>)> unpack;
+};
+
 /// How a `Cluster` is set up. They must be the same on every rank.
 struct Options {
     /// Pretends to be one rank of a larger job, to measure what submitting costs there. What would be received is zero.
@@ -47,6 +54,9 @@ struct Options {
     /// The program calls MPI only while nothing is pending, so `MPI_THREAD_SERIALIZED` is enough. There are no trees.
     bool serialized = false;
     std::optional<Play> play;
+    /// Asked as a local handle is posted for sending or receiving. Both ends must have a handle and a codec, or neither
+    /// a codec.
+    std::function<std::optional<Codec>(const yoke::Handle& local)> codec_of;
 };
 
 /// This rank's counts since the cluster started.
@@ -180,6 +190,7 @@ public:
     void set_reduction(const Handle& data, Reduction reduction);
     /// Combines the ranks' results now. For tagged data, only the owner and the contributors have to call it.
     void end_reduction(const Handle& data, Priority priority = {});
+    void end_reductions();
 
     /// Calls `submit_all`, in which a rank may leave out the tasks that it neither runs nor owns an operand of. They
     /// are not compared across ranks. There, data that another rank has read can be written only after `drop_copies`,
@@ -206,6 +217,10 @@ public:
     void migrate(const Handle& data, int rank);
     /// Frees the other ranks' copies after the tasks submitted so far, which is sooner than Yoke could know.
     void drop_copies(const Handle& data);
+    /// Whether `rank` has been sent the current version. Only it and the owner can tell, and only they need ask.
+    [[nodiscard]] bool has_copy(const Handle& data, int rank) const;
+    /// Says that the program has itself sent the current version to the handle that `rank` adopted the data with.
+    void assume_copy(const Handle& data, int rank);
     /// @}
 
     /// @name Explicit messages
@@ -214,7 +229,12 @@ public:
     /// the same number of bytes. Both ends have to be posted before the next `wait`.
     /// @{
     void send(const yoke::Handle& data, int to, std::uint64_t tag, OnDone done = {}, Priority priority = {});
+    /// As `send`, but not over until the receive has been posted.
+    void send_synchronously(const yoke::Handle& data, int to, std::uint64_t tag, OnDone done = {},
+                            Priority priority = {});
     void receive(const yoke::Handle& data, int from, std::uint64_t tag, OnDone done = {});
+    /// Polls MPI once, which is never necessary. Returns whether anything happened.
+    bool progress();
     /// @}
 
 private:

@@ -133,6 +133,57 @@ TEST(Transfers, DataOnADeviceIsStagedOrGoesDirectly) {
     }
 }
 
+TEST(Transfers, ASynchronousSendWaitsForItsReceive) {
+    World world;
+    Runtime& rt = world.runtime();
+    std::atomic<bool> is_over{false};
+    const auto out = rt.scalar<int>();
+    const auto in = rt.scalar<int>();
+    rt.submit(set, 6, write(out));
+    world.send_synchronously(out, world.at(world.rank() + 1), 0,
+                             {[&](const std::exception_ptr& /*error*/) { is_over = true; }});
+    EXPECT_TRUE(eventually([&] { return world.progress(), world.statistics().messages == 1; }));
+    EXPECT_FALSE(is_over);
+    MPI_Barrier(MPI_COMM_WORLD);
+    world.receive(in, world.at(world.rank() + world.last()), 0);
+    EXPECT_EQ(value_of(rt, in), 6);
+    world.wait();
+    EXPECT_TRUE(is_over);
+}
+
+TEST(Transfers, ACodecSendsWhatOnlyTheSenderCanMeasure) {
+    std::size_t length = 0;
+    std::vector<std::byte> received;
+    const mpi::Codec codec{[&] { return length == 0 ? throw Boom{} : std::vector<std::byte>(length, std::byte{9}); },
+                           [&](std::span<const std::byte> bytes) { received.assign(bytes.begin(), bytes.end()); }};
+    World world{{.codec_of = [&](const Handle& /*local*/) { return codec; }}};
+    const auto pass_on = [&] {
+        world.send(world.runtime().token(), world.at(world.rank() + 1), 0);
+        world.receive(world.runtime().token(), world.at(world.rank() + world.last()), 0);
+        world.wait();
+    };
+    EXPECT_TRUE(throws<std::runtime_error>(pass_on, {"boom"}));
+    for (const std::size_t bytes : {std::size_t{5}, std::size_t{many}}) {
+        length = bytes;
+        pass_on();
+        EXPECT_EQ(received, std::vector<std::byte>(bytes, std::byte{9}));
+    }
+}
+
+TEST(Transfers, ACopyThatTheProgramHasSentIsNotSentAgain) {
+    World world;
+    int value = 4;
+    const auto x = world.adopt({}, world.runtime().borrow(value), 0);
+    EXPECT_FALSE(world.has_copy(x, world.last()));
+    world.assume_copy(x, world.last());
+    EXPECT_EQ(world.has_copy(x, world.last()), world.size() > 1 && (world.rank() == 0 || world.rank() == world.last()));
+    std::ignore = world.fetch(x, world.last());
+    world.drop_copies(x);
+    EXPECT_FALSE(world.has_copy(x, world.last()));
+    world.wait();
+    EXPECT_EQ(world.messages(), 0);
+}
+
 TEST(Transfers, ExplicitMessagesPairByTagAndInOrder) {
     World world;
     Runtime& rt = world.runtime();
