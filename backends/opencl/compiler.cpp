@@ -5,6 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
+
 namespace yoke::opencl {
 namespace {
 
@@ -16,6 +19,20 @@ constexpr std::string_view prelude = R"(#ifdef cl_khr_fp64
 #define YOKE_DATA(name) ((global void*)((global char*)name##_yoke_buffer + name##_yoke_offset))
 #line 1
 )";
+
+/// NVIDIA's compiler, which calls the source "<kernel>", takes no notice of `#line` in its log.
+std::string with_own_line_numbers(std::string log) {
+    constexpr std::string_view mark = "<kernel>:";
+    constexpr auto prelude_lines = std::ranges::count(prelude, '\n');
+    for (std::size_t at = log.find(mark); at != std::string::npos; at = log.find(mark, at)) {
+        at += mark.size();
+        std::ptrdiff_t line = 0;
+        const char* end = std::from_chars(log.data() + at, log.data() + log.size(), line).ptr;
+        if (line > prelude_lines)
+            log.replace(at, static_cast<std::size_t>(end - &log[at]), std::to_string(line - prelude_lines));
+    }
+    return log;
+}
 
 /// The cache would not notice a change to an included file.
 bool may_include(const Program& program) {
@@ -83,7 +100,7 @@ Compiler::Outcome Compiler::compile(const std::string& source, const std::string
     if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS) {
         return fmt::format("an OpenCL program does not build for {} with the options {:?}:\n{}",
                            device_.getInfo<CL_DEVICE_NAME>(), options,
-                           program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
+                           with_own_line_numbers(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
     }
     check(status, "building an OpenCL program");
     return BuiltProgram{program, describe_kernels(program)};

@@ -20,7 +20,7 @@ const BuiltProgram& QueueContext::build(const Program& program) {
     return resources_->compiler.build(program, resources_->cache_directory);
 }
 
-const QueueContext::Instance& QueueContext::instance_of(const Kernel& kernel) {
+QueueContext::Instance& QueueContext::instance_of(const Kernel& kernel) {
     const std::string& name = kernel.name.text();
     const std::tuple key{&name, &kernel.program.source(), &kernel.program.options()};
     if (const auto found = instances_.find(key); found != instances_.end()) return found->second;
@@ -33,13 +33,19 @@ const QueueContext::Instance& QueueContext::instance_of(const Kernel& kernel) {
     return instances_.emplace(key, std::move(instance)).first->second;
 }
 
-cl_int QueueContext::set_arguments(cl_kernel kernel, std::span<const Argument> arguments) const {
+cl_int QueueContext::set_arguments(Instance& instance, std::span<const Argument> arguments) const {
+    const std::uint64_t generation = resources_->buffers.generation();
+    if (std::exchange(instance.generation, generation) != generation) instance.arrays.clear();
+    instance.arrays.resize(arguments.size());
+
     cl_uint index = 0;
     cl_int status = CL_SUCCESS;
-    const auto set = [&](std::size_t bytes, const void* value) {
-        if (status == CL_SUCCESS) status = clSetKernelArg(kernel, index++, bytes, value);
+    const auto set = [&](std::size_t bytes, const void* value, bool is_new = true) {
+        if (is_new && status == CL_SUCCESS) status = clSetKernelArg(instance.kernel(), index, bytes, value);
+        ++index;
     };
-    for (const Argument& argument : arguments) {
+    for (std::size_t position = 0; position < arguments.size() && status == CL_SUCCESS; ++position) {
+        const Argument& argument = arguments[position];
         switch (argument.form) {
         case Argument::Form::value: set(argument.bytes, argument.address); break;
         case Argument::Form::local: set(std::max<std::size_t>(argument.bytes, 1), nullptr); break;
@@ -48,15 +54,17 @@ cl_int QueueContext::set_arguments(cl_kernel kernel, std::span<const Argument> a
         case Argument::Form::const_array:
             const Location location = locate(argument.address);
             const cl_ulong offset = location.offset;
-            set(sizeof(cl_mem), &location.buffer);
-            set(sizeof(offset), &offset);
+            const auto last = std::exchange(instance.arrays[position], location);
+            set(sizeof(cl_mem), &location.buffer, !last || last->buffer != location.buffer);
+            set(sizeof(offset), &offset, !last || last->offset != offset);
         }
     }
+    if (status != CL_SUCCESS) instance.arrays.clear();
     return status;
 }
 
 void QueueContext::enqueue(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) {
-    const Instance& instance = instance_of(kernel);
+    Instance& instance = instance_of(kernel);
     check_arguments(kernel.name.text(), instance.parameters, arguments);
 
     std::array items = grid.items.sizes;
@@ -66,7 +74,7 @@ void QueueContext::enqueue(const Kernel& kernel, const Grid& grid, std::span<con
     std::ranges::transform(items, group, items.begin(),
                            [](std::size_t count, std::size_t step) { return (count + step - 1) / step * step; });
 
-    cl_int status = set_arguments(instance.kernel(), arguments);
+    cl_int status = set_arguments(instance, arguments);
     if (status == CL_SUCCESS) {
         status = clEnqueueNDRangeKernel(queue_, instance.kernel(), grid.items.dimensions, nullptr, items.data(),
                                         grid.group.dimensions > 0 ? group.data() : nullptr, 0, nullptr, nullptr);

@@ -42,11 +42,14 @@ private:
         cl::Kernel kernel;
         std::vector<Parameter> parameters;
         std::size_t largest_group;
+        /// Where each array argument was at the last launch. Most share a buffer, and setting one takes time.
+        std::vector<std::optional<Location>> arrays;
+        std::uint64_t generation; ///< Of the buffers, at that time.
     };
 
     const BuiltProgram& build(const Program& program);
-    const Instance& instance_of(const Kernel& kernel);
-    [[nodiscard]] cl_int set_arguments(cl_kernel kernel, std::span<const Argument> arguments) const;
+    Instance& instance_of(const Kernel& kernel);
+    [[nodiscard]] cl_int set_arguments(Instance& instance, std::span<const Argument> arguments) const;
 
     Resources* resources_;
     cl_command_queue queue_;

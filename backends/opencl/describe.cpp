@@ -7,12 +7,6 @@
 namespace yoke::opencl {
 namespace {
 
-std::string bus_address(const cl::Device& device) {
-    cl_device_pci_bus_info_khr bus{};
-    if (device.getInfo(CL_DEVICE_PCI_BUS_INFO_KHR, &bus) != CL_SUCCESS) return "";
-    return fmt::format("{:04x}:{:02x}:{:02x}", bus.pci_domain, bus.pci_bus, bus.pci_device);
-}
-
 /// OpenCL reports neither lanes nor buses, so these are modest values for a device of the type.
 Rates nominal_rates(const cl::Device& device, bool shares_host_memory) {
     const auto units = static_cast<double>(std::max(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(), 1U));
@@ -27,6 +21,12 @@ Rates nominal_rates(const cl::Device& device, bool shares_host_memory) {
 }
 
 } // namespace
+
+std::string bus_address(const cl::Device& device) {
+    cl_device_pci_bus_info_khr bus{};
+    if (device.getInfo(CL_DEVICE_PCI_BUS_INFO_KHR, &bus) != CL_SUCCESS) return "";
+    return fmt::format("{:04x}:{:02x}:{:02x}", bus.pci_domain, bus.pci_bus, bus.pci_device);
+}
 
 bool is_cpu_device(const cl::Device& device) {
     return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;

@@ -7,12 +7,14 @@
 
 namespace yoke::opencl {
 
-OpenclDevice::OpenclDevice(const cl::Device& device, std::size_t number, const Config& config)
-    : info_{describe_device(device)}, resources_{device, config.cache_path()},
+OpenclDevice::OpenclDevice(const Candidate& candidate, std::size_t number, const Config& config)
+    : info_{describe_device(candidate.device)}, resources_{candidate.device, config.cache_path()},
       // Staging would only be a second memcpy, but it is what keeps copies within a limit on host memory.
       copies_any_memory_{resources_.is_cpu && !config.host_memory},
-      pinned_{make_pool(std::make_unique<PinnedBuffers>(resources_.compiler.context(), device, pinned_buffers_))} {
+      pinned_{make_pool(
+          std::make_unique<PinnedBuffers>(resources_.compiler.context(), candidate.device, pinned_buffers_))} {
     info_.name = fmt::format("opencl {}", number);
+    info_.memory /= candidate.sharers;
 }
 
 std::unique_ptr<Queue> OpenclDevice::make_queue(QueueUse use) {
@@ -21,6 +23,11 @@ std::unique_ptr<Queue> OpenclDevice::make_queue(QueueUse use) {
 
 std::unique_ptr<Event> OpenclDevice::make_event(bool /*timed*/) {
     return std::make_unique<OpenclEvent>();
+}
+
+std::shared_ptr<std::pmr::memory_resource> OpenclDevice::pinned_memory() {
+    if (!copies_any_memory_) return pinned_;
+    return {std::shared_ptr<void>{}, std::pmr::new_delete_resource()};
 }
 
 Residence OpenclDevice::locate(const std::byte* address, std::size_t bytes) const {

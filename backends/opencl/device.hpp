@@ -1,13 +1,14 @@
 #pragma once
 
 #include "context.hpp"
+#include "discovery.hpp"
 
 namespace yoke::opencl {
 
 class OpenclDevice final : public Device {
 public:
     /// Starts the device. Throws `DeviceError` if it cannot be used.
-    OpenclDevice(const cl::Device& device, std::size_t number, const Config& config);
+    OpenclDevice(const Candidate& candidate, std::size_t number, const Config& config);
 
     [[nodiscard]] WorkerInfo describe() const override { return info_; }
     void attach_thread() override {}
@@ -18,7 +19,7 @@ public:
     std::byte* allocate(std::size_t bytes) override { return resources_.buffers.allocate(bytes); }
     void deallocate(std::byte* address) noexcept override { resources_.buffers.deallocate(address); }
 
-    std::shared_ptr<std::pmr::memory_resource> pinned_memory() override { return pinned_; }
+    std::shared_ptr<std::pmr::memory_resource> pinned_memory() override;
     [[nodiscard]] Residence locate(const std::byte* address, std::size_t bytes) const override;
     [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return false; }
 

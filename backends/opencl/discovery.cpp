@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <mutex>
 #include <set>
 
@@ -21,22 +22,18 @@ std::vector<std::filesystem::path> files_matching(const char* pattern) {
     return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
 }
 
-/// Programs reach a GPU or an accelerator through a device file.
-std::size_t count_accelerators() {
-    // NVIDIA's GPUs have a render node beside the file that is counted for them.
+/// Listing the platforms loads every driver, and some of those load a whole compiler. But a program reaches a GPU or an
+/// accelerator through a device file, so without one there is nothing to find.
+bool is_worth_looking(bool cuda_has_gpus) {
     const auto is_not_nvidia = [](const std::filesystem::path& node) {
         std::string vendor;
         std::ifstream{"/sys/class/drm" / node.filename() / "device/vendor"} >> vendor;
         return vendor != "0x10de";
     };
-    return files_matching("/dev/{nvidia[0-9]*,accel/*,dxg,mali[0-9]*,kgsl-3d*,galcore}").size() +
-           static_cast<std::size_t>(std::ranges::count_if(files_matching("/dev/dri/renderD*"), is_not_nvidia));
-}
-
-/// Listing the platforms loads every driver, and some of those load a whole compiler.
-bool is_worth_looking(std::size_t driven_accelerators) {
-    const bool names_drivers = std::getenv("OCL_ICD_VENDORS") || std::getenv("OCL_ICD_FILENAMES");
-    return names_drivers || count_accelerators() > driven_accelerators;
+    return std::getenv("OCL_ICD_VENDORS") || std::getenv("OCL_ICD_FILENAMES") ||
+           (!cuda_has_gpus && !files_matching("/dev/{nvidia[0-9]*,dxg}").empty()) ||
+           !files_matching("/dev/{accel/*,mali[0-9]*,kgsl-3d*,galcore}").empty() ||
+           std::ranges::any_of(files_matching("/dev/dri/renderD*"), is_not_nvidia);
 }
 
 bool is_usable(const cl::Device& device) {
@@ -46,44 +43,57 @@ bool is_usable(const cl::Device& device) {
            !version.starts_with("OpenCL 1.1");
 }
 
-std::vector<cl::Device> usable_devices() {
+/// The usable devices of each platform.
+std::vector<std::vector<cl::Device>> list_platforms() {
     static std::mutex mutex; // not every driver survives two threads that start it at once
     const std::scoped_lock lock{mutex};
     // Having no platform, or no device on one, is an error to OpenCL. It leaves the list empty.
     std::vector<cl::Platform> platforms;
     cl::Platform::get(&platforms);
-    std::vector<cl::Device> usable;
+    std::vector<std::vector<cl::Device>> lists;
     for (const cl::Platform& platform : platforms) {
-        std::vector<cl::Device> devices;
-        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-        std::ranges::copy_if(devices, std::back_inserter(usable), is_usable);
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &lists.emplace_back());
+        std::erase_if(lists.back(), std::not_fn(is_usable));
     }
-    return usable;
+    return lists;
 }
 
 } // namespace
 
-std::vector<cl::Device> find_devices(std::span<const WorkerInfo> driven, bool all) {
+std::vector<Candidate> find_devices(const Config& config, std::span<const WorkerInfo> driven) {
     std::set<std::string> taken;
     for (const WorkerInfo& worker : driven) taken.insert(worker.bus_address);
     taken.erase("");
-    if (!all && !is_worth_looking(taken.size())) return {};
+    if (!config.opencl_devices && !is_worth_looking(!taken.empty())) return {};
 
     std::vector<cl::Device> free;
-    std::vector<cl::Device> shared; // with another backend, or with an earlier platform
+    std::vector<cl::Device> contested;
     std::vector<cl::Device> cpus;
-    for (const cl::Device& device : usable_devices()) {
-        const std::string address = describe_device(device).bus_address;
-        (is_cpu_device(device)                             ? cpus
-         : address.empty() || taken.insert(address).second ? free
-                                                           : shared)
-            .push_back(device);
+    std::set<std::string> seen;
+    for (const std::vector<cl::Device>& devices : list_platforms()) {
+        // A vendor's own backend that has some of these GPUs has left the rest on purpose, as for other processes.
+        const bool has_own_backend =
+            std::ranges::any_of(devices, [&](const cl::Device& device) { return taken.contains(bus_address(device)); });
+        for (const cl::Device& device : devices) {
+            const std::string address = bus_address(device);
+            const bool is_repeat = !address.empty() && !seen.insert(address).second;
+            std::vector<cl::Device>& gpus = has_own_backend || is_repeat ? contested : free;
+            (is_cpu_device(device) ? cpus : gpus).push_back(device);
+        }
     }
-    if (all) {
-        free.insert(free.end(), shared.begin(), shared.end());
-        free.insert(free.end(), cpus.begin(), cpus.end());
+
+    std::vector<Candidate> candidates;
+    const auto take_share_of = [&, share = config.device_share](std::span<const cl::Device> devices) {
+        if (devices.empty()) return;
+        for (const cl::Device& device : devices.subspan(share.first(devices.size()), share.size(devices.size())))
+            candidates.push_back({device, share.sharers(devices.size())});
+    };
+    take_share_of(free);
+    if (config.opencl_devices) {
+        take_share_of(contested);
+        take_share_of(cpus);
     }
-    return free;
+    return candidates;
 }
 
 } // namespace yoke::opencl

@@ -4,10 +4,15 @@
 
 namespace yoke::opencl {
 
-/// The devices of all platforms, best first. `driven` is what other backends have opened.
+struct Candidate {
+    cl::Device device;
+    std::size_t sharers; ///< The processes that divide its memory.
+};
+
+/// This process's devices, of all platforms, best first. `driven` is what other backends have opened.
 ///
-/// Unless `all` is set, it leaves out those that would compete with other workers for the same hardware, and it loads
-/// no driver on a machine that shows no sign of any others.
-std::vector<cl::Device> find_devices(std::span<const WorkerInfo> driven, bool all);
+/// Unless `config` asks for OpenCL devices, it leaves out those that would compete with other workers for the same
+/// hardware, and it loads no driver on a machine that shows no sign of any others.
+std::vector<Candidate> find_devices(const Config& config, std::span<const WorkerInfo> driven);
 
 } // namespace yoke::opencl

@@ -51,6 +51,7 @@ std::byte* DeviceBuffers::allocate(std::size_t bytes) {
 }
 
 void DeviceBuffers::deallocate(std::byte* address) noexcept {
+    ++generation_;
     if (const auto entry = buffers_.extract(address)) munmap(address, entry->bytes + 1);
 }
 

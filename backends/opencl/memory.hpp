@@ -2,6 +2,7 @@
 
 #include "bindings.hpp"
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <shared_mutex>
@@ -41,11 +42,14 @@ public:
     }
     /// Throws `UsageError` unless the address is in a buffer, or just past one.
     [[nodiscard]] Location locate(const void* address) const;
+    /// Changes when a buffer is freed, after which its `cl_mem` may come to mean another.
+    [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
 private:
     cl::Context context_;
     cl::CommandQueue queue_;
     BufferMap buffers_;
+    std::atomic<std::uint64_t> generation_{0};
 };
 
 /// Mapped buffers in host memory, which is how OpenCL's drivers offer memory that they copy at full speed.

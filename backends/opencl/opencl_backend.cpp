@@ -13,14 +13,14 @@ public:
     std::vector<std::unique_ptr<Processor>> open(const Config& config, std::span<const WorkerInfo> devices) override {
         if (config.opencl_devices == 0) return {};
         std::vector<std::unique_ptr<Processor>> processors;
-        for (const cl::Device& device : find_devices(devices, config.opencl_devices.has_value())) {
+        for (const Candidate& candidate : find_devices(config, devices)) {
             if (processors.size() == config.opencl_devices) break;
             try {
-                processors.push_back(std::make_unique<OpenclDevice>(device, processors.size(), config));
+                processors.push_back(std::make_unique<OpenclDevice>(candidate, processors.size(), config));
             } catch (const DeviceError& error) {
                 // It may be full, or held by another process; the other workers can still do the job.
-                fmt::print(stderr, "yoke: leaving out the OpenCL device {}: {}\n", device.getInfo<CL_DEVICE_NAME>(),
-                           error.what());
+                fmt::print(stderr, "yoke: leaving out the OpenCL device {}: {}\n",
+                           candidate.device.getInfo<CL_DEVICE_NAME>(), error.what());
             }
         }
         return processors;

@@ -79,6 +79,13 @@ TEST_F(OpenclChoice, AGpuIsUsedByDefaultUnlessAnotherBackendDrivesIt) {
     EXPECT_EQ(opencl::backend()->open(opencl_machine(), same).size(), 1U);
 }
 
+TEST_F(OpenclChoice, ProcessesThatShareADeviceDivideItsMemory) {
+    Config config = opencl_machine();
+    const std::size_t whole = Runtime{config}.workers().back().memory;
+    config.device_share = {63, 64};
+    EXPECT_LE(Runtime{config}.workers().back().memory, whole / 2);
+}
+
 TEST_F(OpenclChoice, ItIsOpenedAfterTheOtherBackends) {
     Config config = opencl_machine();
     config.sim_devices = 1;
@@ -202,7 +209,7 @@ TEST_F(Opencl, ArgumentsMustMatchTheKernel) {
                                    }),
                                    {"no kernel 'ad'", "reverse"}));
     EXPECT_TRUE(throws<DeviceError>(failure_of([](Context& device, Ints x) {
-                                        device.launch(add_kernel, {4, 2 * device.largest_group(add_kernel)}, 1, x);
+                                        device.launch(add_kernel, {4, mib}, 1, x);
                                     }),
                                     {"'add'", "CL_INVALID_WORK_"}));
 }
