@@ -10,6 +10,12 @@
 namespace yoke::cuda {
 class Context;
 }
+namespace yoke::opencl {
+class Context;
+}
+namespace yoke::upmem {
+class Context;
+}
 
 namespace yoke::test {
 
@@ -99,5 +105,7 @@ inline void run_on_host(const Job& job) {
 
 /// Launches the job, one way or the other.
 void run_on_gpu(const Job& job, cuda::Context& gpu);
+void run_on_opencl(const Job& job, opencl::Context& device);
+void run_on_dpus(const Job& job, upmem::Context& dpus);
 
 } // namespace yoke::test

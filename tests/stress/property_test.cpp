@@ -28,6 +28,8 @@ struct Shape {
     std::size_t cpus = 0;
     std::size_t sims = 0;
     bool gpus = false;
+    std::size_t opencl_devices = 0;
+    std::size_t dpus = 0; ///< Emulated.
     bool delays = false;
     bool peer_copies = true;
     std::optional<std::size_t> device_memory;
@@ -38,6 +40,9 @@ struct Shape {
         const std::chrono::microseconds delay{delays ? 100 : 0};
         Config config = sims == 0 ? machine(cpus) : machine_with(cpus, {sims, 64 * mib, delay, seed, peer_copies});
         if (gpus) config.cuda_devices.reset();
+        config.opencl_devices = opencl_devices;
+        config.dpus = dpus;
+        config.dpu_profile = dpus > 0 ? "emulator" : "";
         config.device_memory = device_memory;
         config.host_memory = host_memory;
         config.spill_directory = testing::TempDir();
@@ -73,6 +78,11 @@ const std::vector<Shape> shapes{
     {.name = "gpu_and_sim", .cpus = 1, .sims = 1, .gpus = true, .delays = true},
     {.name = "small_gpu", .cpus = 1, .gpus = true, .device_memory = minimal, .host_memory = small_host},
 #endif
+#ifdef YOKE_TEST_OPENCL
+    {.name = "small_opencl", .opencl_devices = 1, .device_memory = minimal, .host_memory = small_host},
+#endif
+    // Whatever the build and the machine have. A GPU is then driven by both CUDA and OpenCL.
+    {.name = "all_backends", .cpus = 1, .sims = 1, .gpus = true, .opencl_devices = 2, .dpus = 3},
 };
 
 Features parse_features(const std::string& list) {
@@ -97,10 +107,15 @@ std::string to_string(Features features) {
 class Property : public testing::TestWithParam<Shape> {
 protected:
     void SetUp() override {
-        if (!GetParam().gpus) return;
-        Config config = machine(1);
-        config.cuda_devices.reset();
-        if (Runtime{config}.workers().size() == 1) GTEST_SKIP() << "this machine has no CUDA device";
+        const Shape& shape = GetParam();
+        if (!shape.gpus && shape.opencl_devices == 0) return;
+        Config config = shape.config(0);
+        config.cpus = 1;
+        const Runtime rt{config};
+        std::cout << "workers:";
+        for (const WorkerInfo& worker : rt.workers()) std::cout << " [" << worker.name << ", " << worker.model << "]";
+        std::cout << std::endl;
+        if (shape.dpus == 0 && rt.workers().size() == 1 + shape.sims) GTEST_SKIP() << "this machine has no such device";
     }
 
     /// Runs `count` programs, with the features that `choose` gives for each seed, up to the first failure.
@@ -135,7 +150,7 @@ INSTANTIATE_TEST_SUITE_P(On, Property, testing::ValuesIn(shapes), testing::Print
 
 TEST_P(Property, EachFeatureAlone) {
     // Small tasks reach a device only when pinned there.
-    const bool has_devices = GetParam().sims > 0 || GetParam().gpus;
+    const bool has_devices = GetParam().sims > 0 || GetParam().gpus || GetParam().opencl_devices > 0;
     check(feature_names.size(), [&](std::uint64_t seed) {
         return parse_features(has_devices ? "pinning" : "").set(seed % Features{}.size());
     });

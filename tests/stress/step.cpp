@@ -3,6 +3,10 @@
 #ifdef YOKE_TEST_CUDA
 #include <yoke/cuda.hpp>
 #endif
+#ifdef YOKE_TEST_OPENCL
+#include <yoke/opencl.hpp>
+#endif
+#include <yoke/upmem.hpp>
 
 #include <algorithm>
 
@@ -45,15 +49,24 @@ auto codelet_for(std::string_view name, auto make) {
         run_on_host(job);
         return job.salt;
     });
+    const auto through = [make]<class Context>(void (*run)(const Job&, Context&)) {
+        return [make, run](Context& context, auto... args) {
+            const Job job = make(args...);
+            run(job, context);
+            return job.salt;
+        };
+    };
+    return Codelet{
+        name,
+        host,
 #ifdef YOKE_TEST_CUDA
-    return Codelet{name, host, on_cuda([make](cuda::Context& gpu, auto... args) {
-                       const Job job = make(args...);
-                       run_on_gpu(job, gpu);
-                       return job.salt;
-                   })};
-#else
-    return Codelet{name, host};
+        on_cuda(through(run_on_gpu)),
 #endif
+#ifdef YOKE_TEST_OPENCL
+        on_opencl(through(run_on_opencl)),
+#endif
+        on_upmem(through(run_on_dpus)),
+    };
 }
 
 const auto& step_codelet() {
