@@ -82,6 +82,7 @@ std::vector<std::string> check_policy(const SchedulerFactory& make_policy) {
         Config config;
         config.cpus = trial.cpus;
         config.cuda_devices = 0;
+        config.opencl_devices = 0;
         config.sim_devices = trial.devices;
         config.device_memory = 8 * words * sizeof(Cell);
         config.cache_directory = "";
