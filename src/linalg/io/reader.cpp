@@ -2,6 +2,7 @@
 
 #include "entries.hpp"
 #include "finite.hpp"
+#include "huge_pages.hpp"
 
 #include <limits>
 #include <numeric>
@@ -33,9 +34,10 @@ CsrArrays<T, Index> assemble(Scanner& scanner, const Header& header) {
     check_index_type<Index>(scanner, header, sorter.size(), "non-zeros");
 
     CsrArrays<T, Index> matrix{header.rows, header.cols};
+    reserve_huge(matrix.offsets, header.rows + 1);
+    reserve_huge(matrix.columns, sorter.size());
+    reserve_huge(matrix.values, sorter.size());
     matrix.offsets.resize(header.rows + 1);
-    matrix.columns.reserve(sorter.size());
-    matrix.values.reserve(sorter.size());
     for (auto sorted = sorter.take(); !sorted.empty(); sorted = sorter.take()) {
         for (auto entry = sorted.begin(); entry != sorted.end();) {
             const auto first = entry;

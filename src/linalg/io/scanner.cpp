@@ -65,7 +65,8 @@ std::string excerpt(std::string_view text) {
 
 Scanner::Scanner(const std::filesystem::path& path)
     : path_{path}, file_{checked(path, "open", [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); })},
-      buffer_(longest_line + bytes_per_read + 1), at_{buffer_.data()}, lines_end_{at_}, data_end_{buffer_.data()} {
+      buffer_(longest_line + bytes_per_read + 1 + digits_at_once), at_{buffer_.data()}, lines_end_{at_},
+      data_end_{buffer_.data()} {
     struct stat status {};
     checked(path_, "read", [&] { return ::fstat(file_.get(), &status); });
     if (S_ISREG(status.st_mode)) file_size_ = status.st_size;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "descriptor.hpp"
+#include "digits.hpp"
 
 #include <charconv>
 #include <cmath>
@@ -58,20 +59,24 @@ public:
     std::string_view word();
 
     /// `what` names the number in errors.
-    std::uint64_t whole_number(std::string_view what) {
+    [[gnu::always_inline]] std::uint64_t whole_number(std::string_view what) {
         skip_spaces();
-        std::uint64_t value = 0;
-        const auto [end, error] = std::from_chars(at_, lines_end_, value);
-        if (error != std::errc{} || !ends_word(*end)) return unusual_whole_number(what);
-        at_ = end;
+        const auto [value, count] = leading_digits(at_);
+        if (count == 0 || !ends_word(at_[count])) return unusual_whole_number(what);
+        at_ += count;
         return value;
     }
 
     /// A finite number.
     template <Real T>
-    T real() {
+    [[gnu::always_inline]] T real() {
         skip_spaces();
         if (*at_ == '+' && (is_digit(at_[1]) || at_[1] == '.')) ++at_;
+        const int minus = *at_ == '-' ? 1 : 0;
+        if (const auto [whole, count] = leading_digits(at_ + minus); count > 0 && ends_word(at_[minus + count])) {
+            at_ += minus + count;
+            return static_cast<T>(whole) * static_cast<T>(1 - 2 * minus);
+        }
         T value = 0;
         const auto [end, error] = std::from_chars(at_, lines_end_, value);
         if (error != std::errc{} || !ends_word(*end) || !std::isfinite(value)) return unusual_real<T>();

@@ -139,6 +139,15 @@ TEST_F(MatrixMarket, SortsAFileOfManyBuffersAndKeepsCountOfItsLines) {
     EXPECT_EQ(matrix.borrow(rt).non_zeros(), sums.size());
 }
 
+TEST_F(MatrixMarket, ReadsWholeNumbersOfEveryLength) {
+    for (std::int64_t number = 9; number < 1'000'000'000'000; number = 10 * number + (number + 9) % 10) {
+        const auto matrix =
+            read_matrix_market<double, std::int64_t>(save(fmt::format("{0}1 {1} 1\n1 {1} -{1}", real_banner, number)));
+        EXPECT_EQ(matrix.columns, std::vector{number - 1});
+        EXPECT_EQ(matrix.values, std::vector{-static_cast<double>(number)});
+    }
+}
+
 TEST_F(MatrixMarket, NamesTheLineOfABadEntry) {
     const std::vector<std::pair<std::string, std::string>> cases{{"0 1 1", "rows count from 1 to 2"},
                                                                  {"1 4 1", "column 4 is out of range"},
