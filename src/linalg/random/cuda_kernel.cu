@@ -9,21 +9,23 @@ namespace {
 template <bool IsGaussian, Real T>
 __global__ void random_fill_kernel(Draw<T> draw, DeviceMatrix<T> out) {
     constexpr unsigned size = group_size<T>;
-    const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
+    const unsigned stride = gridDim.x * blockDim.x;
     for (std::size_t col = blockIdx.y; col < out.cols(); col += gridDim.y) {
         const std::uint64_t first = draw.first + col * draw.column_stride;
         const std::size_t skipped = first % size;
-        for (std::size_t step = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; step * size < skipped + out.rows();
-             step += stride) {
-            const Group<T> numbers = make_group<IsGaussian>(draw, first / size + step);
-            const std::size_t row = step * size - skipped; // wraps around before the column's start
-            if (row < out.rows() && row + size <= out.rows() &&
-                reinterpret_cast<std::uintptr_t>(&out(row, col)) % sizeof(uint4) == 0) {
-                *reinterpret_cast<uint4*>(&out(row, col)) = std::bit_cast<uint4>(numbers);
-                continue;
+        T* const column = &out(0, col);
+        std::size_t step = blockIdx.x * blockDim.x + threadIdx.x;
+        if (skipped == 0 && reinterpret_cast<std::uintptr_t>(column) % sizeof(uint4) == 0) {
+            for (; step < out.rows() / size; step += stride) {
+                reinterpret_cast<uint4*>(column)[step] =
+                    std::bit_cast<uint4>(make_group<IsGaussian>(draw, first / size + step));
             }
+        }
+        for (; step * size < skipped + out.rows(); step += stride) {
+            const Group<T> numbers = make_group<IsGaussian>(draw, first / size + step);
             for (unsigned i = 0; i < size; ++i) {
-                if (row + i < out.rows()) out(row + i, col) = numbers[i];
+                const std::size_t row = step * size + i - skipped; // wraps around before the column's start
+                if (row < out.rows()) column[row] = numbers[i];
             }
         }
     }

@@ -1,6 +1,6 @@
 // How fast one core reads Matrix Market files of each sort from the page cache.
 
-#include "suite.hpp"
+#include "signals.hpp"
 
 #include <yoke/linalg/matrix_market.hpp>
 
@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <random>
 
+namespace bench {
 namespace {
 
 enum class Order : std::uint8_t { by_row, by_column, none };
@@ -25,18 +26,18 @@ struct FileShape {
     char exponent = 'e'; ///< Fortran writes D.
 };
 
-constexpr std::array shapes{FileShape{"real, by row", "real", false, Order::by_row},
-                            FileShape{"real, by column", "real", false, Order::by_column},
-                            FileShape{"real, unsorted", "real", false, Order::none},
-                            FileShape{"real, Fortran", "real", false, Order::by_column, 'D'},
-                            FileShape{"symmetric, by column", "real", true, Order::by_column},
-                            FileShape{"symmetric, unsorted", "real", true, Order::none},
-                            FileShape{"integer, unsorted", "integer", false, Order::none},
-                            FileShape{"integer symmetric, unsorted", "integer", true, Order::none},
-                            FileShape{"pattern, by column", "pattern", false, Order::by_column},
-                            FileShape{"pattern, unsorted", "pattern", false, Order::none},
-                            FileShape{"pattern symmetric, by column", "pattern", true, Order::by_column},
-                            FileShape{"pattern symmetric, unsorted", "pattern", true, Order::none}};
+constexpr std::array file_shapes{FileShape{"real, by row", "real", false, Order::by_row},
+                                 FileShape{"real, by column", "real", false, Order::by_column},
+                                 FileShape{"real, unsorted", "real", false, Order::none},
+                                 FileShape{"real, Fortran", "real", false, Order::by_column, 'D'},
+                                 FileShape{"real symm., by column", "real", true, Order::by_column},
+                                 FileShape{"real symm., unsorted", "real", true, Order::none},
+                                 FileShape{"integer, unsorted", "integer", false, Order::none},
+                                 FileShape{"integer symm., unsorted", "integer", true, Order::none},
+                                 FileShape{"pattern, by column", "pattern", false, Order::by_column},
+                                 FileShape{"pattern, unsorted", "pattern", false, Order::none},
+                                 FileShape{"pattern symm., by column", "pattern", true, Order::by_column},
+                                 FileShape{"pattern symm., unsorted", "pattern", true, Order::none}};
 
 /// Entries lie anywhere in their row or column, so that no order of the file is near another. Returns the sum of the
 /// matrix's elements.
@@ -76,12 +77,12 @@ public:
 double megabytes_per_second(const FileShape& shape, std::size_t entries, std::size_t repetitions) {
     const TemporaryFile file;
     const double expected = write_file(file.path, shape, entries);
-    const double seconds = bench::best_of(repetitions, [&] {
+    const double seconds = best_of(repetitions, [&] {
         yoke::linalg::CsrArrays<double> matrix;
-        const double time = bench::seconds_of([&] { matrix = yoke::linalg::read_matrix_market<double>(file.path); });
+        const double time = seconds_of([&] { matrix = yoke::linalg::read_matrix_market<double>(file.path); });
         double sum = 0;
         for (const double value : matrix.values) sum += value;
-        bench::check(std::abs(sum / expected - 1) < 1e-6);
+        check(std::abs(sum / expected - 1) < 1e-6);
         return time;
     });
     return static_cast<double>(std::filesystem::file_size(file.path)) / seconds / 1e6;
@@ -89,14 +90,11 @@ double megabytes_per_second(const FileShape& shape, std::size_t entries, std::si
 
 } // namespace
 
-int main(int argc, char** argv) {
-    std::size_t entries = 4'000'000;
-    bench::Suite suite{"Reading Matrix Market files on one core"};
-    suite.option("--entries", entries, "The lines of each file");
-    suite.parse(argc, argv);
-    for (const FileShape& shape : shapes) {
+void add_matrix_market_rows(Suite& suite, std::size_t entries) {
+    for (const FileShape& shape : file_shapes) {
         suite.add({shape.name, {"MB/s", true}}, {"Yoke"},
-                  [&] { return megabytes_per_second(shape, entries, suite.repetitions()); });
+                  [=, repetitions = suite.repetitions()] { return megabytes_per_second(shape, entries, repetitions); });
     }
-    return suite.run();
 }
+
+} // namespace bench

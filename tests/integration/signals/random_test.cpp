@@ -23,7 +23,7 @@ template <class T>
 void expect_one_sequence(Runtime& rt, Distribution distribution) {
     constexpr std::size_t rows = 101;
     constexpr std::size_t cols = 1003;
-    constexpr RandomSource source{.seed = 5, .stream = 6, .first = (std::uint64_t{1} << 34) - 999};
+    constexpr RandomSource source{.seed = 5, .stream = 6, .first = (std::uint64_t{1} << 34) - 1000};
     Runtime one_core{machine(1)};
     const auto expected = drawn<T>(one_core, rows * cols, distribution, source);
 
