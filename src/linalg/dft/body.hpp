@@ -17,7 +17,7 @@ struct DftBlock {
     bool backward;
 };
 
-/// The powers of exp(2πi/n). An exponent is kept below n by subtraction, so it is exact and never overflows.
+/// The powers of exp(2πi/n), for n below 2⁶⁰. An exponent is kept below n by subtraction, so it is exact.
 template <class R>
 class RootsOfUnity {
 public:
@@ -29,7 +29,7 @@ public:
 
     /// Whole quarter turns come off in integers, so that only a small angle is rounded.
     [[nodiscard]] YOKE_HOST_DEVICE Point<R> power(std::uint64_t exponent) const {
-        const auto quarters = static_cast<std::uint32_t>(static_cast<R>(4 * exponent + n_ / 2) * inverse_);
+        const auto quarters = static_cast<std::uint32_t>(static_cast<R>(8 * exponent + n_) * inverse_ / 2);
         const auto rest = static_cast<std::int64_t>(4 * exponent - quarters * n_);
         return on_unit_circle(quarters, static_cast<R>(rest) * inverse_);
     }

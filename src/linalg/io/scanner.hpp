@@ -72,10 +72,10 @@ public:
     [[gnu::always_inline]] T real() {
         skip_spaces();
         if (*at_ == '+' && (is_digit(at_[1]) || at_[1] == '.')) ++at_;
-        const int minus = *at_ == '-' ? 1 : 0;
+        const unsigned minus = *at_ == '-' ? 1 : 0;
         if (const auto [whole, count] = leading_digits(at_ + minus); count > 0 && ends_word(at_[minus + count])) {
             at_ += minus + count;
-            return static_cast<T>(whole) * static_cast<T>(1 - 2 * minus);
+            return static_cast<T>(whole) * (1 - 2 * static_cast<T>(minus));
         }
         T value = 0;
         const auto [end, error] = std::from_chars(at_, lines_end_, value);

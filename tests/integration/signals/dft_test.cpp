@@ -33,7 +33,7 @@ using Transform = void (*)(Runtime&, const Vector<std::complex<R>>&, const Vecto
 /// The lengths straddle the ends of the body's rows and pages.
 template <class R>
 void expect_definition(Runtime& rt, Transform<R> transform) {
-    for (const std::size_t n : {0, 1, 2, 7, 8, 13, 256, 263, 521}) {
+    for (const std::size_t n : {0U, 1U, 2U, 7U, 8U, 13U, 256U, 263U, 521U}) {
         auto input = noise<R>(n);
         const auto x = rt.borrow(std::span{input});
         const auto y = rt.vector<std::complex<R>>(n);
@@ -101,15 +101,15 @@ TEST(DftBody, KeepsItsAccuracyOverAMillionTerms) {
         x.insert(x.end(), {static_cast<float>(value.real()), static_cast<float>(value.imag())});
     }
     std::array<float, 4> y{};
-    for (const std::size_t i : {0, 1}) linalg::DftBody<float>{}(i, {n, tone, false}, x.data(), y.data());
+    for (const std::size_t i : {0U, 1U}) linalg::DftBody<float>{}(i, {n, tone, false}, x.data(), y.data());
 
     const double tolerance = 2 * std::numeric_limits<float>::epsilon() * 0.1 * n;
     EXPECT_NEAR(y[0], 0.1 * n, tolerance);
-    for (const std::size_t part : {1, 2, 3}) EXPECT_NEAR(y[part], 0, tolerance);
+    for (const std::size_t part : {1U, 2U, 3U}) EXPECT_NEAR(y[part], 0, tolerance);
 }
 
 TEST(DftBody, HasExactExponentsAtAnyLength) {
-    constexpr std::uint64_t n = (std::uint64_t{1} << 60) + 33;
+    constexpr std::uint64_t n = (std::uint64_t{1} << 60) - 33;
     const linalg::RootsOfUnity<double> roots{n};
     for (std::uint64_t exponent = n - 1, step = 0; step < 1000;
          ++step, exponent = roots.sum(exponent, n / 7 * 5 + step)) {

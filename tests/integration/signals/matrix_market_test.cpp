@@ -51,7 +51,9 @@ protected:
         const auto a = read_matrix_market<std::complex<double>, std::int64_t>(save("%%MatrixMarket matrix " + text));
         Dense result(a.rows, Dense::value_type(a.cols));
         for (std::size_t row = 0; row < a.rows; ++row) {
-            for (auto k = a.offsets[row]; k < a.offsets[row + 1]; ++k) result[row][a.columns[k]] = a.values[k];
+            for (auto k = static_cast<std::size_t>(a.offsets[row]); std::cmp_less(k, a.offsets[row + 1]); ++k) {
+                result[row][static_cast<std::size_t>(a.columns[k])] = a.values[k];
+            }
         }
         return result;
     }
@@ -113,12 +115,12 @@ TEST_F(MatrixMarket, SortsAFileOfManyBuffersAndKeepsCountOfItsLines) {
     constexpr int cols = 70'000;
     constexpr int entries = 60'000;
     std::mt19937 random{1};
-    std::map<std::pair<int, int>, float> sums;
+    std::map<std::pair<std::size_t, int>, float> sums;
     std::string lines;
     for (int entry = 0; entry < entries; ++entry) {
-        const auto row = static_cast<int>(entry % 2 == 0 ? 7 : random() % rows);
+        const std::size_t row = entry % 2 == 0 ? 7 : random() % rows;
         const auto column = static_cast<int>(random() % cols);
-        const float value = std::generate_canonical<float, 24>(random);
+        const auto value = std::generate_canonical<float, 24>(random);
         sums[{row, column}] += value;
         lines += fmt::format("{} {} {}\r\n", row + 1, column + 1, value);
     }
