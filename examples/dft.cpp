@@ -13,12 +13,12 @@ namespace {
 
 using Exact = std::complex<long double>;
 
-/// Calls `visit(j, exp(πi j (j + shift) / n))` for each j below n.
-void for_chirp(std::size_t n, long shift, const auto& visit) {
+/// Calls `visit(j, exp(πi j (j + slope - 1) / n))` for each j below n.
+void for_chirp(std::size_t n, std::size_t slope, const auto& visit) {
     std::size_t half_turns = 0; // times n, and kept exact
     for (std::size_t j = 0; j < n; ++j) {
         visit(j, std::polar(1.0L, std::numbers::pi_v<long double> * half_turns / n));
-        half_turns = (half_turns + 2 * j + 1 + shift) % (2 * n);
+        half_turns = (half_turns + 2 * j + slope) % (2 * n);
     }
 }
 
@@ -40,9 +40,8 @@ bool transform_chirp(const example::Options& options, bool openacc) {
     example::require_memory(2 * length * sizeof(T));
     std::vector<T> input(n);
     std::vector<T> output(n);
-    const auto odd = static_cast<long>(n % 2);
     Exact sum = 0;
-    for_chirp(n, odd, [&](std::size_t j, Exact value) {
+    for_chirp(n, 1 + n % 2, [&](std::size_t j, Exact value) {
         input[j] = static_cast<T>(value);
         sum += value;
     });
@@ -62,7 +61,7 @@ bool transform_chirp(const example::Options& options, bool openacc) {
         const auto y = rt.borrow(std::span{output});
         report.runs.push_back(example::timed(rt, [&] { dft(rt, x, y, {.block = report.tile}); }));
 
-        for_chirp(n, -odd, [&](std::size_t k, Exact value) {
+        for_chirp(n, 1 - n % 2, [&](std::size_t k, Exact value) {
             const auto error = static_cast<double>(std::abs(Exact{output[k]} / sum - std::conj(value)));
             if (std::isnan(error) || error > report.residual) report.residual = error;
         });
