@@ -154,3 +154,11 @@ void starpu_tag_restart(starpu_tag_t id) {
 void starpu_tag_remove(starpu_tag_t id) {
     or_abort([&] { Tags{}.remove(id); });
 }
+
+void starpu_create_sync_task(starpu_tag_t id, unsigned ndeps, starpu_tag_t* dependencies, void (*callback)(void*),
+                             void* callback_arg) {
+    starpu_tag_declare_deps_array(id, ndeps, dependencies);
+    const int status =
+        starpu_task_insert(nullptr, STARPU_TAG, id, STARPU_CALLBACK_WITH_ARG_NFREE, callback, callback_arg, 0);
+    STARPU_CHECK_RETURN_VALUE(status, "starpu_create_sync_task");
+}

@@ -20,6 +20,9 @@ void starpu_tag_notify_from_apps(starpu_tag_t id);
 /** Makes a tag that is done undone, as submitting another task with it does. */
 void starpu_tag_restart(starpu_tag_t id);
 void starpu_tag_remove(starpu_tag_t id);
+/** Submits an empty task with the tag `id`, which calls `callback` once the `dependencies` are done. */
+void starpu_create_sync_task(starpu_tag_t id, unsigned ndeps, starpu_tag_t* dependencies, void (*callback)(void*),
+                             void* callback_arg);
 
 /** The tasks of a bundle run on one worker, once it is closed and all of them are submitted. */
 void starpu_task_bundle_create(starpu_task_bundle_t* bundle);

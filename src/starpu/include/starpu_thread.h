@@ -33,3 +33,13 @@ typedef pthread_cond_t starpu_pthread_cond_t;
 #define STARPU_PTHREAD_COND_SIGNAL(condition) YOKE_STARPU_PTHREAD(cond_signal(condition))
 #define STARPU_PTHREAD_COND_BROADCAST(condition) YOKE_STARPU_PTHREAD(cond_broadcast(condition))
 #define STARPU_PTHREAD_COND_WAIT(condition, mutex) YOKE_STARPU_PTHREAD(cond_wait(condition, mutex))
+
+/* Strict C hides POSIX barriers. */
+#ifdef PTHREAD_BARRIER_SERIAL_THREAD
+typedef pthread_barrier_t starpu_pthread_barrier_t;
+
+#define STARPU_PTHREAD_BARRIER_INIT(barrier, attributes, count)                                                        \
+    YOKE_STARPU_PTHREAD(barrier_init(barrier, attributes, count))
+#define STARPU_PTHREAD_BARRIER_DESTROY(barrier) YOKE_STARPU_PTHREAD(barrier_destroy(barrier))
+#define STARPU_PTHREAD_BARRIER_WAIT(barrier) ((void)pthread_barrier_wait(barrier))
+#endif
