@@ -51,3 +51,5 @@ function(starpu_pkg_config name version folder)
 endfunction()
 starpu_pkg_config(yoke-starpu ${PROJECT_VERSION} pkgconfig)
 starpu_pkg_config(starpu-1.4 1.4.12 yoke-starpu/pkgconfig)
+
+add_subdirectory(mpi)

@@ -20,6 +20,6 @@ if(YOKE_CUDA)
     target_link_libraries(cuda_test PRIVATE yoke::cuda yoke::linalg)
 endif()
 
-foreach(part opencl upmem dense sparse signals mpi starpu)
+foreach(part opencl upmem dense sparse signals mpi starpu starpu_mpi)
     add_subdirectory(${part})
 endforeach()

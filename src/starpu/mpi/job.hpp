@@ -1,0 +1,53 @@
+#pragma once
+
+#include "groups.hpp"
+
+#include <starpu_mpi.h>
+
+#include <yoke/mpi/cluster.hpp>
+#include <yoke/starpu.hpp>
+
+#include <unordered_set>
+
+namespace yoke::starpu_mpi {
+
+using starpu::or_abort;
+using starpu::status_of;
+
+class Residence;
+
+/// Counts some of the program's messages. To the runtime, each is a pending task.
+struct Backlog {
+    std::atomic<std::size_t> posted{0}; ///< Counted after the runtime has it.
+    std::atomic<std::size_t> ended{0};  ///< Counted before the runtime lets go of it.
+};
+
+/// What exists between `starpu_mpi_init` and `starpu_mpi_shutdown`.
+struct Job {
+    Job(MPI_Comm comm, const mpi::Options& options)
+        : groups{comm}, is_serialized{options.serialized}, cluster{starpu::runtime(), comm, options} {}
+
+    Groups groups;
+    bool is_serialized;
+    Backlog messages;
+    Backlog silent_messages; ///< Those with no callback, which therefore lead to no others.
+    bool finalizes_mpi = false;
+
+    /// For all calls of the cluster but messages. A submission may run tasks, whose callbacks may unregister data.
+    std::recursive_mutex mutex;
+    std::unordered_set<Residence*> adopted;
+    mpi::Cluster cluster;
+};
+
+/// Throws `UsageError` if there is none.
+Job& job();
+bool is_mpi_finalized();
+/// Locks the job for a call that may start transfers. Throws `UsageError` inside a task or callback.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_to_plan(std::string_view call);
+
+/// Data with a reduction can be read before it is written.
+inline void prepare_to_send(starpu_data_handle_t handle) {
+    starpu::initialize_if_empty(handle, starpu::data_of(handle));
+}
+
+} // namespace yoke::starpu_mpi
