@@ -52,6 +52,18 @@ auto copy_tile(Runtime& rt, const SourceMatrix<T, Index>& source, Range rows, st
     return data;
 }
 
+/// No one product repays the matrix's trip to an accelerator, so a scheduler would leave them all on the host. Many do.
+template <Number T>
+void send_to_accelerators(Runtime& rt, const SparseTiles<T>& tiles, std::size_t bytes) {
+    std::vector<WorkerInfo> devices;
+    std::ranges::copy_if(rt.workers(), std::back_inserter(devices), is_accelerator);
+    for (std::size_t block = 0; !devices.empty() && block < tiles.blocks.size(); ++block) {
+        const WorkerInfo& device = devices[block % devices.size()];
+        if (bytes / devices.size() > device.memory / 2) continue;
+        for (const auto& tile : tiles.blocks[block]) rt.prefetch(tile.data, device.id);
+    }
+}
+
 template <Number T, CsrIndex Index>
 std::shared_ptr<const SparseTiles<T>> make_tiles(Runtime& rt, const Csr<T, Index>& matrix, std::size_t block_rows) {
     const auto guard = rt.acquire(read(matrix));
@@ -72,6 +84,7 @@ std::shared_ptr<const SparseTiles<T>> make_tiles(Runtime& rt, const Csr<T, Index
             block.push_back({window, copy_tile(rt, source, rows, first, pattern)});
         }
     }
+    if (!rt.workers().front().is_device()) send_to_accelerators(rt, *tiles, bytes); // with no core, there is no choice
     return tiles;
 }
 

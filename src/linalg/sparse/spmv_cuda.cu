@@ -1,6 +1,7 @@
 // A block takes one segment at a time (tile.hpp). It multiplies all the entries, with coalesced loads whatever the
 // lengths of the rows, and then sums each row from shared memory.
 
+#include "linalg/sparse/cusparse.hpp"
 #include "linalg/sparse/operations.hpp"
 #include "linalg/sparse/spmv_cuda.cuh"
 #include "linalg/vector/instantiate.hpp"
@@ -16,25 +17,47 @@ struct Staged {
     int bounds[max_segment + 1]; ///< Where each row starts among the products, and the last one ends.
 };
 
+/// The matrix is read once, and should not push x out of the caches.
+template <class T>
+__device__ T read_once(const T* address) {
+    if constexpr (std::is_arithmetic_v<T>) {
+        return __ldcs(address);
+    } else {
+        using Pair = std::conditional_t<sizeof(T) == sizeof(float2), float2, double2>;
+        const Pair pair = __ldcs(reinterpret_cast<const Pair*>(address));
+        return {pair.x, pair.y};
+    }
+}
+
+template <class T>
+using Items = T[items_per_thread];
+
+/// This thread's products among the `count` entries from `first`, and zeros beyond them.
+template <class T>
+__device__ void multiply(const SparseProduct<T>& product, int first, int count, Items<T>& products) {
+    // Loads come in independent groups, so that their latencies overlap.
+    Items<int> columns;
+    for (int item = 0, i = threadIdx.x; item < items_per_thread; ++item, i += block_threads) {
+        if (i < count) columns[item] = read_once(product.a.columns + first + i);
+        products[item] = i < count ? read_once(product.a.values + first + i) : T{0};
+    }
+    for (int item = 0, i = threadIdx.x; item < items_per_thread; ++item, i += block_threads) {
+        if (i < count) products[item] = times(products[item], product.x[columns[item]]);
+    }
+}
+
 template <class T>
 __device__ void stage(const SparseProduct<T>& product, SegmentCut from, int rows, int entries, Staged<T>& staged) {
-    const SparseTile<const T>& a = product.a;
-    // Loads come in independent groups, so that their latencies overlap.
-    int columns[items_per_thread];
-    int ends[items_per_thread];
-    T values[items_per_thread];
+    Items<int> ends;
     for (int item = 0, i = threadIdx.x; item < items_per_thread; ++item, i += block_threads) {
-        if (i < entries) columns[item] = a.columns[from.entry + i];
-        if (i < entries) values[item] = a.values[from.entry + i];
-        if (i < rows) ends[item] = a.offsets[from.row + i + 1];
+        if (i < rows) ends[item] = read_once(product.a.offsets + from.row + i + 1);
     }
-    for (int item = 0, i = threadIdx.x; item < items_per_thread; ++item, i += block_threads) {
-        if (i < entries) values[item] = times(values[item], product.x[columns[item]]);
-    }
+    Items<T> products;
+    multiply(product, from.entry, entries, products);
     __syncthreads(); // the segment before this one is finished
     for (int item = 0, i = threadIdx.x; item < items_per_thread; ++item, i += block_threads) {
-        if (i < entries) staged.products[i] = values[item];
-        if (i < rows) staged.bounds[i + 1] = min(ends[item] - from.entry, entries);
+        staged.products[i] = products[item];
+        if (i < rows) staged.bounds[i + 1] = ends[item] - from.entry;
     }
     if (threadIdx.x == 0) staged.bounds[0] = 0;
     __syncthreads();
@@ -44,6 +67,7 @@ __device__ void stage(const SparseProduct<T>& product, SegmentCut from, int rows
 template <class T>
 __device__ T sum_range(const T* values, int begin, int end, int lanes) {
     T sum{0};
+#pragma unroll 4
     for (int i = begin + (threadIdx.x & (lanes - 1)); i < end; i += lanes) sum += values[i];
     return lane_sum(sum, lanes);
 }
@@ -66,32 +90,41 @@ __device__ T sum_row(const T* values, int begin, int end, int lanes) {
 
 /// The sum of a segment that ends inside a row goes to `pieces`.
 template <class T>
-__global__ void __launch_bounds__(block_threads) product_kernel(const SparseProduct<T> product, T* pieces) {
-    __shared__ alignas(Staged<T>) std::byte storage[sizeof(Staged<T>)]; // complex numbers have a constructor
-    auto& staged = *reinterpret_cast<Staged<T>*>(storage);
+__global__ void __launch_bounds__(block_threads, 1) product_kernel(const SparseProduct<T> product, T* pieces) {
+    Staged<T>& staged = shared_memory<Staged<T>>();
     double weighted = 0;
+    const auto account = [&](int row, T sum) {
+        if (product.sum) weighted += inner(product.weights[row], sum);
+        return times(product.alpha, sum);
+    };
+
     for (unsigned segment = blockIdx.x; segment < product.a.segments; segment += gridDim.x) {
         const SegmentCut from = product.a.cuts[segment];
         const SegmentCut to = product.a.cuts[segment + 1];
-        const int rows = max(to.row - from.row, 1);
-        stage(product, from, rows, to.entry - from.entry, staged);
+        const int rows = to.row - from.row;
+        if (rows == 0) {
+            Items<T> products;
+            multiply(product, from.entry, max_segment, products);
+            T sum{0};
+            for (const T term : products) sum += term;
+            sum = block_sum(sum);
+            if (threadIdx.x == 0) pieces[segment] = account(from.row, sum);
+            continue;
+        }
 
+        stage(product, from, rows, to.entry - from.entry, staged);
         // As many threads for each row as there are to spare, up to a warp.
-        const int shift = min(31 - __clz(max(block_threads / rows, 1)), 5);
+        const int shift = min(max(__clz(rows - 1) - __clz(block_threads - 1), 0), 5);
         const int lanes = 1 << shift;
-        for (int first = 0; first < rows; first += block_threads >> shift) {
+        const int first_of_warp = (threadIdx.x / warp_threads * warp_threads) >> shift;
+        for (int first = 0; first + first_of_warp < rows; first += block_threads >> shift) {
             const int row = first + (threadIdx.x >> shift);
             const T sum =
                 sum_row(staged.products, staged.bounds[min(row, rows)], staged.bounds[min(row + 1, rows)], lanes);
             if (row >= rows || (threadIdx.x & (lanes - 1)) != 0) continue;
-            if (product.sum) weighted += inner(product.weights[from.row + row], sum);
-            const T scaled = times(product.alpha, sum);
-            if (to.row == from.row) {
-                pieces[segment] = scaled;
-            } else {
-                T& result = product.y[from.row + row];
-                result = product.beta == T{0} ? scaled : scaled + times(product.beta, result);
-            }
+            const T scaled = account(from.row + row, sum);
+            T& result = product.y[from.row + row];
+            result = product.beta == T{0} ? scaled : scaled + times(product.beta, result);
         }
     }
     if (product.sum) store_term(weighted, *product.sum);
@@ -103,42 +136,22 @@ __global__ void add_pieces_kernel(const SparseTile<const T> a, const T* pieces, 
     const unsigned segment = blockIdx.x * (block_threads / warp_threads) + threadIdx.x / warp_threads;
     if (segment >= a.segments) return;
     const SegmentCut from = a.cuts[segment];
-    if (a.cuts[segment + 1].row != from.row || a.offsets[from.row] != from.entry) return;
-    const int count = (a.offsets[from.row + 1] - from.entry - 1) / max_segment;
-    const T sum = sum_range(pieces + segment, 0, count, warp_threads);
-    if (threadIdx.x % warp_threads == 0) y[from.row] += sum;
-}
-
-template <Number T>
-constexpr cudaDataType cuda_type = std::same_as<T, float>                 ? CUDA_R_32F
-                                   : std::same_as<T, double>              ? CUDA_R_64F
-                                   : std::same_as<T, std::complex<float>> ? CUDA_C_32F
-                                                                          : CUDA_C_64F;
-
-/// Owns what `create(&descriptor, arguments...)` makes.
-template <class Descriptor, class Owned, class... Parameters>
-auto describe(cusparseStatus_t (*create)(Descriptor**, Parameters...), cusparseStatus_t (*destroy)(Owned*),
-              std::type_identity_t<Parameters>... arguments) {
-    Descriptor* descriptor = nullptr;
-    cuda::check(create(&descriptor, arguments...));
-    return std::unique_ptr<Descriptor, decltype(destroy)>{descriptor, destroy};
-}
-
-template <Number T>
-void multiply_with_cusparse(cuda::Context& gpu, Native<T> alpha, const SparseTile<const T>& a, const T* x,
-                            Native<T> beta, T* y) {
-    const auto matrix =
-        describe(cusparseCreateConstCsr, cusparseDestroySpMat, a.rows, a.cols, a.non_zeros, a.offsets, a.columns,
-                 a.values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, cuda_type<T>);
-    const auto in = describe(cusparseCreateConstDnVec, cusparseDestroyDnVec, a.cols, x, cuda_type<T>);
-    const auto out = describe(cusparseCreateDnVec, cusparseDestroyDnVec, a.rows, y, cuda_type<T>);
-    const auto call = [&](auto routine, auto last) {
-        cuda::check(routine(gpu.sparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha, matrix.get(), in.get(), &beta,
-                            out.get(), cuda_type<T>, CUSPARSE_SPMV_ALG_DEFAULT, last));
-    };
-    std::size_t bytes = 0;
-    call(cusparseSpMV_bufferSize, &bytes);
-    call(cusparseSpMV, gpu.workspace(bytes));
+    if (a.cuts[segment + 1].row != from.row) return;
+    // This kernel's time is all latency, so loads go together wherever they can.
+    const int begin = a.offsets[from.row];
+    const int count = begin == from.entry ? (a.offsets[from.row + 1] - begin - 1) / max_segment : 0;
+    const bool stores = count > 0 && threadIdx.x % warp_threads == 0;
+    T sum = stores ? y[from.row] : T{0};
+    constexpr int together = 16;
+    for (int first = threadIdx.x % warp_threads; first < count; first += together * warp_threads) {
+        T terms[together];
+        for (int item = 0, i = first; item < together; ++item, i += warp_threads) {
+            terms[item] = i < count ? pieces[segment + i] : T{0};
+        }
+        for (const T term : terms) sum += term;
+    }
+    sum = lane_sum(sum);
+    if (stores) y[from.row] = sum;
 }
 
 } // namespace
@@ -159,9 +172,7 @@ void launch_product(cuda::Context& gpu, const SparseProduct<T>& product) {
 template <Number T>
 void Kernel<Spmv<T>, cuda::Target>::operator()(cuda::Context& gpu, T alpha, SparseTile<const T> a,
                                                DeviceSpan<const T> x, T beta, DeviceSpan<T> y) const {
-    // From this size on, describing the operands to cuSPARSE and its extra launches take no time worth counting.
-    constexpr std::size_t large = std::size_t{1} << 24;
-    if (a.non_zeros >= large) return multiply_with_cusparse(gpu, native(alpha), a, x.data(), native(beta), y.data());
+    if (suits_cusparse(a)) return multiply_with_cusparse(gpu, alpha, a, x.data(), beta, y.data());
     launch_product<Native<T>>(gpu, {native(alpha), native(a), native(x.data()), native(beta), native(y.data())});
 }
 

@@ -12,15 +12,15 @@ std::size_t shares_of(std::size_t amount, std::size_t share) {
 } // namespace
 
 std::size_t accelerator_count(const Runtime& rt) {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(rt.workers(), [](const WorkerInfo& worker) { return worker.runs != cpu::kind; }));
+    return static_cast<std::size_t>(std::ranges::count_if(rt.workers(), is_accelerator));
 }
 
 std::size_t largest_block(const Runtime& rt) {
     constexpr std::size_t resident_blocks = 8;
     std::size_t bytes = std::size_t{1} << 32; // so that a block's elements can be counted in 32 bits
     for (const WorkerInfo& worker : rt.workers()) {
-        if (worker.is_device()) bytes = std::min({bytes, worker.memory / resident_blocks, worker.largest_allocation});
+        if (worker.is_device())
+            bytes = std::min({bytes, worker.memory / resident_blocks, worker.largest_allocation / 2});
     }
     return std::max<std::size_t>(bytes, 1);
 }

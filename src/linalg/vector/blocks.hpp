@@ -9,10 +9,13 @@
 
 namespace yoke::linalg {
 
-/// The devices that run kernels of their own, which a sim device does not.
+/// A device that runs kernels of its own, which a sim device does not.
+inline bool is_accelerator(const WorkerInfo& worker) {
+    return worker.runs != cpu::kind;
+}
 std::size_t accelerator_count(const Runtime& rt);
 
-/// The bytes of an operand that leave every device room for several tasks.
+/// The bytes of an operand that leave every device room for several tasks. A block may be half as large again.
 std::size_t largest_block(const Runtime& rt);
 
 /// How many blocks to cut `bytes` into: at least 1.

@@ -2,7 +2,10 @@
 #include "linalg/vector/instantiate.hpp"
 #include "linalg/vector/operations.hpp"
 
-#include <cub/device/device_scan.cuh>
+#include <cub/agent/single_pass_scan_operators.cuh>
+#include <cub/block/block_load.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/block/block_store.cuh>
 
 namespace yoke::linalg {
 namespace {
@@ -42,13 +45,63 @@ __global__ void total_kernel(const T* in, std::size_t size, T* total) {
     if (threadIdx.x == 0) atomicAdd(total, sum);
 }
 
-/// A scan's initial value, which only the device can read.
-template <class T>
-struct InitialSum {
-    __host__ __device__ operator T() const { return address ? *address : 0; }
+// The scan makes one pass, in which each block looks back at the sums of those before it. It is made of CUB's parts,
+// because `cub::DeviceScan` launches its own kernels, which then cannot be launched together with other tasks'.
 
-    const T* address;
-};
+template <class T>
+constexpr int scan_threads = 1024 / sizeof(T);
+/// Odd, so that the threads of a warp use different banks of shared memory.
+constexpr int scan_items = 31;
+
+template <class T>
+__global__ void clear_tiles_kernel(cub::ScanTileState<T> tiles, int count) {
+    tiles.InitializeStatus(count);
+}
+
+/// `before` and `after` may be null.
+template <class T>
+__global__ void __launch_bounds__(scan_threads<T>)
+    scan_kernel(const T* in, T* out, std::size_t size, const T* before, T* after, cub::ScanTileState<T> tiles) {
+    using Load = cub::BlockLoad<T, scan_threads<T>, scan_items, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
+    using Store = cub::BlockStore<T, scan_threads<T>, scan_items, cub::BLOCK_STORE_WARP_TRANSPOSE>;
+    using BlockScan = cub::BlockScan<T, scan_threads<T>, cub::BLOCK_SCAN_WARP_SCANS>;
+    using LookBack = cub::TilePrefixCallbackOp<T, ::cuda::std::plus<>, cub::ScanTileState<T>>;
+    __shared__ union {
+        typename Load::TempStorage load;
+        typename Store::TempStorage store;
+    } exchange;
+    __shared__ typename BlockScan::TempStorage scan;
+    __shared__ typename LookBack::TempStorage look;
+
+    constexpr std::size_t tile = scan_threads<T> * scan_items;
+    const std::size_t first = blockIdx.x * tile;
+    const int count = static_cast<int>(min(size - first, tile));
+    T items[scan_items];
+    if (count == tile) {
+        Load{exchange.load}.Load(in + first, items);
+    } else {
+        Load{exchange.load}.Load(in + first, items, count, 0);
+    }
+
+    if (blockIdx.x == 0) {
+        if (threadIdx.x == 0 && before) items[0] += *before;
+        T total;
+        BlockScan{scan}.InclusiveSum(items, items, total);
+        if (threadIdx.x == 0) tiles.SetInclusive(0, total);
+    } else {
+        LookBack look_back{tiles, look, {}, static_cast<int>(blockIdx.x)};
+        BlockScan{scan}.InclusiveSum(items, items, look_back);
+    }
+
+    // The last tile was filled up with zeros.
+    if (after && blockIdx.x == gridDim.x - 1 && threadIdx.x == scan_threads<T> - 1) *after = items[scan_items - 1];
+    __syncthreads();
+    if (count == tile) {
+        Store{exchange.store}.Store(out + first, items);
+    } else {
+        Store{exchange.store}.Store(out + first, items, count);
+    }
+}
 
 } // namespace
 
@@ -70,18 +123,15 @@ template <class T>
 void Kernel<Scan<T>, cuda::Target>::operator()(cuda::Context& gpu, DeviceSpan<const T> in, DeviceSpan<T> out,
                                                SumBefore<T, Space::device> before,
                                                SumAfter<T, Space::device> after) const {
-    const InitialSum<Word<T>> initial{before.size() > 0 ? words(before[0]) : nullptr};
+    const cuda::Grid grid{grid_for(in.size(), scan_threads<T> * scan_items).blocks, scan_threads<T>};
+    const auto count = static_cast<int>(grid.blocks.x);
+    cub::ScanTileState<Word<T>> tiles;
     std::size_t bytes = 0;
-    const auto scan = [&](void* workspace) {
-        cuda::check(cub::DeviceScan::InclusiveScanInit(workspace, bytes, words(in), words(out), ::cuda::std::plus<>{},
-                                                       initial, in.size(), gpu.stream()));
-    };
-    scan(nullptr);
-    scan(gpu.workspace(bytes));
-    for (const DevicePointer<T> last : after) {
-        cuda::check(cudaMemcpyAsync(last.data(), out.data() + out.size() - 1, sizeof(T), cudaMemcpyDeviceToDevice,
-                                    gpu.stream()));
-    }
+    cuda::check(tiles.AllocationSize(count, bytes));
+    cuda::check(tiles.Init(count, gpu.workspace(bytes), bytes));
+    gpu.launch(clear_tiles_kernel<Word<T>>, grid_for(count, block_threads), tiles, count);
+    gpu.launch(scan_kernel<Word<T>>, grid, words(in), words(out), in.size(),
+               before.size() > 0 ? words(before[0]) : nullptr, after.size() > 0 ? words(after[0]) : nullptr, tiles);
 }
 
 YOKE_INSTANTIATE_FOR_NUMBERS(Axpy, cuda::Target);

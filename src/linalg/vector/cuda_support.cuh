@@ -60,11 +60,18 @@ __device__ T lane_sum(T value, int lanes = warp_threads) {
     }
 }
 
+/// The block's `T`, which is not constructed: a `__shared__` variable cannot hold complex numbers, as they would be.
+template <class T>
+__device__ T& shared_memory() {
+    __shared__ alignas(T) std::byte storage[sizeof(T)];
+    return *reinterpret_cast<T*>(storage);
+}
+
 /// The sum over the block. All its threads call it, and get the sum.
 template <class T>
 __device__ T block_sum(T value) {
     constexpr int warps = block_threads / warp_threads;
-    __shared__ T of_warp[warps];
+    T* of_warp = shared_memory<T[warps]>();
     value = lane_sum(value);
     __syncthreads(); // an earlier call may still be reading
     if (threadIdx.x % warp_threads == 0) of_warp[threadIdx.x / warp_threads] = value;

@@ -62,6 +62,38 @@ TEST_P(Spmv, TakesEmptyAndTinyMatrices) {
     check_products(*runtime, with_rows<double>({1}, 1));
 }
 
+#ifdef YOKE_TEST_CUDA
+class SpmvBesideCores : public OnWorkers {};
+INSTANTIATE_TEST_SUITE_P(, SpmvBesideCores, testing::Values(all_workers.back()), testing::PrintToStringParamName{});
+
+TEST_P(SpmvBesideCores, StartsOnTheGpu) {
+    auto matrix = with_rows<double>({1}, 1);
+    const linalg::SparseMatrix<double> a{*runtime, matrix.borrow(*runtime)};
+    runtime->wait();
+    EXPECT_GT(runtime->statistics().uploads, 0);
+}
+
+TEST_P(SpmvBesideCores, TakesATileThatIsLargeEnoughForCusparse) {
+    using T = std::complex<float>;
+    constexpr std::int32_t length = 1 << 13;
+    Runtime& rt = *runtime;
+    linalg::CsrArrays<T> matrix{.rows = 1 << 12, .cols = length};
+    std::vector<std::int32_t> columns(length);
+    std::iota(columns.begin(), columns.end(), 0);
+    const std::vector<T> values(length, T{1, 2});
+    for (std::size_t row = 0; row < matrix.rows; ++row) {
+        matrix.columns.insert(matrix.columns.end(), columns.begin(), columns.end());
+        matrix.values.insert(matrix.values.end(), values.begin(), values.end());
+        matrix.offsets.push_back(matrix.offsets.back() + length);
+    }
+    std::vector<T> x(length, 1);
+    std::vector<T> y(matrix.rows, 1);
+    linalg::spmv<T>(rt, {0, 1}, {rt, matrix.borrow(rt)}, rt.borrow(std::span{x}), 3, rt.borrow(std::span{y}));
+    EXPECT_EQ(rt.statistics().tasks.back(), 1);
+    EXPECT_TRUE(y == std::vector<T>(y.size(), {3 - 2 * length, length}));
+}
+#endif
+
 TEST(SparseMatrix, CopiesWhatEarlierTasksWrote) {
     Runtime rt{machine(2)};
     auto matrix = with_rows<double>({1}, 1);
