@@ -19,6 +19,7 @@ struct Workers {
     std::size_t sim_devices = 0;
     std::size_t gpus = 0;
     std::optional<std::size_t> device_memory{};
+    std::size_t emulated_dpus = 0;
 
     friend void PrintTo(const Workers& workers, std::ostream* out) { *out << workers.name; }
 };
@@ -43,6 +44,8 @@ protected:
         Config config = machine(GetParam().cpus, GetParam().sim_devices);
         config.cuda_devices = GetParam().gpus;
         config.device_memory = GetParam().device_memory;
+        config.dpus = GetParam().emulated_dpus;
+        config.dpu_profile = "emulator";
         runtime.emplace(config);
     }
 

@@ -8,6 +8,12 @@ namespace {
 
 class Vectors : public OnWorkers {};
 INSTANTIATE_TEST_SUITE_P(, Vectors, testing::ValuesIn(all_workers), testing::PrintToStringParamName{});
+#ifdef YOKE_TEST_CUDA
+// Only beside another accelerator does a GPU total the blocks of a scan.
+INSTANTIATE_TEST_SUITE_P(Shared, Vectors,
+                         testing::Values(Workers{.name = "gpu_and_dpus", .gpus = 1, .emulated_dpus = 1}),
+                         testing::PrintToStringParamName{});
+#endif
 
 TEST_P(Vectors, AxpyAddsVectorsOfAnySizeAndType) {
     Runtime& rt = *runtime;
