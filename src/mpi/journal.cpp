@@ -43,7 +43,7 @@ void Journal::ship(Wire& wire, bool all) {
     if (all) collect(count_.load(std::memory_order_acquire));
     rank_ = wire.rank();
     for (const std::string* name : std::exchange(unsent_names_, {})) {
-        names_.emplace(digest_of(*name), *name);
+        names_.emplace(short_name(digest_of(*name)), *name);
         if (rank_ > 0) wire.post(rank_ - 1, {.type = Header::Type::name}, body_of(*name));
     }
     for (std::span<const Call> rest = unsent_; rank_ > 0 && !rest.empty();) {
@@ -58,7 +58,7 @@ void Journal::ship(Wire& wire, bool all) {
 
 void Journal::on_message(const Message& message) {
     if (message.header.type == Header::Type::name) {
-        names_.emplace(digest_of(message.text()), message.text());
+        names_.emplace(short_name(digest_of(message.text())), message.text());
     } else if (!difference_) {
         const auto* calls = reinterpret_cast<const Call*>(message.body.data());
         next_ranks_.insert(next_ranks_.end(), calls, calls + message.body.size() / sizeof(Call));

@@ -22,7 +22,8 @@ public:
         Known& known = recent_[reinterpret_cast<std::uintptr_t>(text) / alignof(std::max_align_t) % recent_.size()];
         if (known.text != text) known = {text, learn(*text)};
         const std::size_t count = count_.load(std::memory_order_relaxed);
-        batch_[count] = {known.digest, static_cast<std::uint32_t>(details >> 32)};
+        history_ = mix(history_, details + known.digest);
+        batch_[count] = {short_name(known.digest), static_cast<std::uint16_t>(history_ >> 48)};
         count_.store(count + 1, std::memory_order_release);
         if (count + 1 < batch_.size()) return false;
         start_batch();
@@ -41,9 +42,10 @@ public:
     /// @}
 
 private:
+    /// So few bits are enough because a difference that one call's hide shows in those of the next.
     struct Call {
-        std::uint32_t name;
-        std::uint32_t details;
+        std::uint16_t name;
+        std::uint16_t history; ///< Of a hash of all calls so far.
         friend bool operator==(const Call&, const Call&) = default;
     };
     struct Known {
@@ -51,13 +53,15 @@ private:
         std::uint32_t digest = 0;
     };
 
+    static std::uint16_t short_name(std::uint32_t digest) { return static_cast<std::uint16_t>(digest); }
     std::uint32_t learn(const std::string& name);
     void start_batch();
     void collect(std::size_t end);
     void compare();
 
     // The submitting thread's:
-    std::array<Known, 61> recent_{};
+    std::uint64_t history_ = 0;
+    std::array<Known, 64> recent_{};
     std::unordered_map<const std::string*, std::uint32_t> digests_;
     std::array<Call, largest_body / sizeof(Call)> batch_{};
     std::atomic<std::size_t> count_{0};
@@ -70,7 +74,7 @@ private:
 
     // The polling thread's:
     int rank_ = 0;
-    std::unordered_map<std::uint32_t, std::string> names_;
+    std::unordered_map<std::uint16_t, std::string> names_;
     std::deque<Call> own_;
     std::deque<Call> next_ranks_;
     std::uint64_t compared_ = 0;

@@ -44,7 +44,7 @@ void Planner::check_rank(int rank) const {
     throw UsageError{fmt::format("there is no rank {} in a cluster of {}", rank, settings_.ranks)};
 }
 
-Owned Planner::resolve(const Reference& data) const {
+inline Owned Planner::resolve(const Reference& data) const {
     if (!data.collection || data.collection->planner != this) refuse_handle(data);
     return {data.collection, data.index, data.collection->owner(data)};
 }
@@ -110,7 +110,8 @@ void Planner::check_reductions(const TaskOutline& task) const {
     }
 }
 
-void Planner::take_part(const TaskOutline& task, int runner, const LocalSubmission& submit_here) {
+// Apart, so that passing over a task saves no registers for it.
+[[gnu::noinline]] void Planner::take_part(const TaskOutline& task, int runner, const LocalSubmission& submit_here) {
     in_step([&] {
         for (const Operand& operand : task.operands) {
             const Owned data = resolve(operand.data);

@@ -23,7 +23,14 @@ namespace detail {
 /// The operands of a task without lists, which need no allocation.
 template <std::size_t Capacity>
 struct FewOperands {
-    void push_back(const Operand& operand) { operands[count++] = operand; }
+    /// Member by member: loading in one piece what has just been stored in several stalls the processor.
+    void push_back(const Operand& operand) {
+        Operand& added = operands[count++];
+        added.data.collection = operand.data.collection;
+        added.data.index = operand.data.index;
+        added.data.home = operand.data.home;
+        added.mode = operand.mode;
+    }
     [[nodiscard]] const Operand* data() const { return operands.data(); }
     [[nodiscard]] std::size_t size() const { return count; }
 
