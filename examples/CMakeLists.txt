@@ -9,6 +9,7 @@ function(yoke_example name)
 endfunction()
 
 add_subdirectory(dense)
+add_subdirectory(mpi)
 yoke_example(scan scan.cpp) # its serial reference is timed, so it is optimized
 target_link_libraries(scan PRIVATE yoke::upmem)
 foreach(name axpy cg spmv)

@@ -17,3 +17,6 @@ yoke_library(mpi
 target_link_libraries(yoke_mpi PUBLIC yoke::yoke MPI::MPI_CXX PRIVATE fmt::fmt)
 target_compile_options(yoke_mpi PRIVATE -fno-semantic-interposition)
 target_link_options(yoke_mpi PRIVATE LINKER:-Bsymbolic-functions)
+
+yoke_library(mpi_linalg linalg/plans.cpp linalg/routines.cpp)
+target_link_libraries(yoke_mpi_linalg PUBLIC yoke::mpi yoke::linalg PRIVATE yoke_linalg_internals fmt::fmt)

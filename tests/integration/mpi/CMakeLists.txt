@@ -3,9 +3,9 @@ if(NOT YOKE_MPI)
 endif()
 
 yoke_program(mpi_test
-    checkpoint_test.cpp failure_test.cpp main.cpp matrix_test.cpp process_test.cpp property_test.cpp task_test.cpp
+    checkpoint_test.cpp failure_test.cpp linalg_test.cpp main.cpp matrix_test.cpp process_test.cpp property_test.cpp task_test.cpp
     transfer_test.cpp)
-target_link_libraries(mpi_test PRIVATE yoke::mpi GTest::gtest)
+target_link_libraries(mpi_test PRIVATE yoke::mpi_linalg GTest::gtest)
 target_include_directories(mpi_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 yoke_compile_quickly(mpi_test)
 
@@ -40,3 +40,9 @@ yoke_mpi_test(KilledWhileSaving 3 mpi_test --gtest_filter=Process.KilledWhileSav
 set_tests_properties(Mpi.KilledWhileSaving PROPERTIES PASS_REGULAR_EXPRESSION "dying in a save" FIXTURES_SETUP killed)
 yoke_mpi_test(RestoredAfterTheKill 2 mpi_test --gtest_filter=Process.RestoredAfterTheKill)
 set_tests_properties(Mpi.RestoredAfterTheKill PROPERTIES FIXTURES_REQUIRED killed)
+
+if(YOKE_BUILD_EXAMPLES)
+    yoke_mpi_test(Example.cholesky 4 mpi_cholesky --size 333 --tile 50)
+    yoke_mpi_test(Example.lu 4 mpi_lu --size 333 --tile 50 --precision float)
+    yoke_mpi_test(Example.gemm 3 mpi_gemm --size 100 --json) # with more ranks than tiles
+endif()
