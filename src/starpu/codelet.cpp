@@ -23,6 +23,7 @@ void run_prologues(starpu_task& task) {
 struct CpuBodies {
     template <std::size_t I>
     static void run(Call& call, AnyViews views) {
+        prefetch_task(*call.task);
         Frame frame{call.task};
         const starpu_codelet& codelet = *call.task->cl;
         run_function(frame, call, codelet.cpu_funcs[0] ? codelet.cpu_funcs[I] : codelet.cpu_func, views);
@@ -82,6 +83,8 @@ public:
         }
     }
 
+    void** make_list(std::size_t count) { return allocator_.allocate_object<void*>(count); }
+
     void* bind(const Record& record, AnyView copy, const Translation& translate) {
         const std::vector<Part>& parts = copy.layout<InterfaceLayout>().arrays;
         auto* addresses = allocator_.allocate_object<std::uintptr_t>(parts.size());
@@ -109,29 +112,25 @@ private:
     const Bound* newest_ = nullptr;
 };
 
-void run_on_views(Frame& frame, const Call& call, starpu_cpu_func_t function, const auto& views,
-                  const Translation& translate) {
+void call_function(Frame& frame, const Call& call, starpu_cpu_func_t function, void** buffers) {
     starpu_task& task = *call.task;
-    std::array<void*, STARPU_NMAXBUFS> few;
-    std::vector<void*> many(call.buffers > few.size() ? call.buffers : 0);
-    frame.buffers = {many.empty() ? few.data() : many.data(), call.buffers};
-
-    std::optional<BoundInterfaces> others;
-    for (unsigned index = 0; index < call.buffers; ++index) {
-        const Record& record = *STARPU_TASK_GET_HANDLE(&task, index);
-        if (record.is_main_copy(views[index])) {
-            frame.buffers[index] = record.interfaces;
-        } else {
-            if (!others) others.emplace();
-            frame.buffers[index] = others->bind(record, views[index], translate);
-        }
-    }
+    frame.buffers = {buffers, call.buffers};
     if (!call.is_method) {
         run_prologues(task);
         if (task.profiling_info) record_start(task);
         if (!task.destroy || !task.detach) set_status(task, STARPU_TASK_RUNNING);
     }
-    function(frame.buffers.data(), task.cl_arg);
+    function(buffers, task.cl_arg);
+}
+
+void run_on_any_copies(Frame& frame, const Call& call, starpu_cpu_func_t function, const auto& views, const Translation& translate) {
+    BoundInterfaces interfaces;
+    void** buffers = interfaces.make_list(call.buffers);
+    for (unsigned index = 0; index < call.buffers; ++index) {
+        const Record& record = *STARPU_TASK_GET_HANDLE(call.task, index);
+        buffers[index] = record.is_main_copy(views[index]) ? record.interfaces : interfaces.bind(record, views[index], translate);
+    }
+    call_function(frame, call, function, buffers);
 }
 
 void do_nothing(void** /*buffers*/, void* /*cl_arg*/) {}
@@ -201,12 +200,19 @@ bool may_run(starpu_task& task, const Worker& worker, unsigned function) {
 
 void run_function(Frame& frame, const Call& call, starpu_cpu_func_t function, AnyViews views,
                   const Translation& translate) {
-    run_on_views(frame, call, function, views, translate);
+    if (call.buffers > STARPU_NMAXBUFS) return run_on_any_copies(frame, call, function, views, translate);
+    std::array<void*, STARPU_NMAXBUFS> buffers;
+    for (unsigned index = 0; index < call.buffers; ++index) {
+        const Record& record = *STARPU_TASK_GET_HANDLE(call.task, index);
+        if (!record.is_main_copy(views[index])) return run_on_any_copies(frame, call, function, views, translate);
+        buffers[index] = record.interfaces;
+    }
+    call_function(frame, call, function, buffers.data());
 }
 
 void run_initializer(starpu_task& initializer, AnyView copy) {
     Frame frame{&initializer};
-    run_on_views(frame, {&initializer, 1, true}, functions_of(*initializer.cl, STARPU_CPU_WORKER).front(), &copy, {});
+    run_on_any_copies(frame, {&initializer, 1, true}, functions_of(*initializer.cl, STARPU_CPU_WORKER).front(), &copy, {});
 }
 
 void* Frame::interface_for(starpu_data_handle_t handle) {

@@ -16,6 +16,7 @@ namespace {
 struct CudaBodies {
     template <std::size_t I>
     static void run(Call& call, AnyViews views, cuda::Context& gpu) {
+        prefetch_task(*call.task);
         Frame frame{call.task};
         frame.cuda = &gpu;
         const starpu_codelet& codelet = *call.task->cl;

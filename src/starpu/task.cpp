@@ -125,7 +125,13 @@ void starpu_codelet_init(starpu_codelet* cl) {
 }
 
 void starpu_task_init(starpu_task* task) {
-    *task = STARPU_TASK_INITIALIZER;
+    // In pieces, as compilers otherwise use a string instruction that takes longer to start than these do to run.
+    static constexpr starpu_task fresh = STARPU_TASK_INITIALIZER;
+    constexpr std::size_t piece = 64;
+#pragma GCC unroll 8
+    for (std::size_t offset = 0; offset < sizeof fresh; offset += piece) {
+        std::memcpy(reinterpret_cast<std::byte*>(task) + offset, reinterpret_cast<const std::byte*>(&fresh) + offset, std::min(piece, sizeof fresh - offset));
+    }
 }
 
 starpu_task* starpu_task_create() {

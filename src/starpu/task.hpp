@@ -12,6 +12,13 @@ struct alignas(64) TaskBlock {
     alignas(std::max_align_t) std::array<std::byte, 128> values;
 };
 
+/// Starts all the cache misses of a task that another core wrote, which would otherwise come one after another.
+inline void prefetch_task(const starpu_task& task) {
+    for (std::size_t offset = 0; offset <= offsetof(TaskBlock, values); offset += alignof(TaskBlock)) {
+        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(&task) + offset));
+    }
+}
+
 /// What most tasks never need, behind `starpu_private`.
 struct TaskExtras {
     std::vector<Completion> after;

@@ -66,7 +66,12 @@ bool make_room() {
 /// Another core used the block last, and taking its lines early keeps the misses off the submitter's path.
 void prefetch_block(const TaskBlock* block) {
     for (std::size_t offset = 0; offset <= offsetof(TaskBlock, values); offset += alignof(TaskBlock)) {
-        __builtin_prefetch(reinterpret_cast<const std::byte*>(block) + offset, 1);
+        const std::byte* line = reinterpret_cast<const std::byte*>(block) + offset;
+#ifdef __x86_64__
+        asm volatile("prefetchw %0" : : "m"(*line)); // the built-in only reads unless the compiler is told of this one
+#else
+        __builtin_prefetch(line, 1);
+#endif
     }
 }
 
@@ -78,7 +83,7 @@ TaskBlock& TaskPool::take() {
         if (!memory) throw std::bad_alloc{};
         return *::new (memory) TaskBlock;
     }
-    constexpr std::size_t distance = 3;
+    constexpr std::size_t distance = 2;
     if (stock.size > distance) prefetch_block(stock.blocks[stock.size - 1 - distance]);
     return *stock.blocks[--stock.size];
 }
