@@ -92,7 +92,7 @@ public:
             addresses[index] = translate ? translate(copy.part(index), parts[index].bytes())
                                          : reinterpret_cast<std::uintptr_t>(copy.part(index));
         }
-        const Place place{addresses, copy.packed(), starpu_worker_get_local_memory_node()};
+        const Place place{addresses, copy.packed(), node_};
         void* interface = allocator_.allocate_bytes(record.ops->interface_size);
         record.format->bind(record, place, interface);
         newest_ = allocator_.new_object<Bound>(Bound{&record, place, interface, newest_});
@@ -106,6 +106,7 @@ private:
         void* interface;
         const Bound* older;
     };
+    unsigned node_ = starpu_worker_get_local_memory_node();
     std::array<std::byte, 1024> room_;
     std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
     std::pmr::polymorphic_allocator<> allocator_{&memory_};
@@ -123,12 +124,14 @@ void call_function(Frame& frame, const Call& call, starpu_cpu_func_t function, v
     function(buffers, task.cl_arg);
 }
 
-void run_on_any_copies(Frame& frame, const Call& call, starpu_cpu_func_t function, const auto& views, const Translation& translate) {
+void run_on_any_copies(Frame& frame, const Call& call, starpu_cpu_func_t function, const auto& views,
+                       const Translation& translate) {
     BoundInterfaces interfaces;
     void** buffers = interfaces.make_list(call.buffers);
     for (unsigned index = 0; index < call.buffers; ++index) {
         const Record& record = *STARPU_TASK_GET_HANDLE(call.task, index);
-        buffers[index] = record.is_main_copy(views[index]) ? record.interfaces : interfaces.bind(record, views[index], translate);
+        buffers[index] =
+            record.is_main_copy(views[index]) ? record.interfaces : interfaces.bind(record, views[index], translate);
     }
     call_function(frame, call, function, buffers);
 }
@@ -212,7 +215,8 @@ void run_function(Frame& frame, const Call& call, starpu_cpu_func_t function, An
 
 void run_initializer(starpu_task& initializer, AnyView copy) {
     Frame frame{&initializer};
-    run_on_any_copies(frame, {&initializer, 1, true}, functions_of(*initializer.cl, STARPU_CPU_WORKER).front(), &copy, {});
+    run_on_any_copies(frame, {&initializer, 1, true}, functions_of(*initializer.cl, STARPU_CPU_WORKER).front(), &copy,
+                      {});
 }
 
 void* Frame::interface_for(starpu_data_handle_t handle) {

@@ -30,10 +30,30 @@ cuda::Context* current_gpu() {
     return Frame::current() ? static_cast<cuda::Context*>(Frame::current()->cuda) : nullptr;
 }
 
-template <class Handle>
+/// Outside a CUDA function it is one that the whole process shares, on the default stream; with no GPU, null.
+template <auto Create, class Handle>
 Handle library_handle(Handle (cuda::Context::*get)()) {
-    STARPU_ASSERT_MSG(current_gpu(), "only a CUDA function of a codelet has a local handle");
-    return or_abort([&] { return (current_gpu()->*get)(); });
+    return or_abort([&]() -> Handle {
+        if (current_gpu()) return (current_gpu()->*get)();
+        if (starpu_cuda_worker_get_count() == 0) return nullptr;
+        static const auto shared = [] {
+            Handle made = nullptr;
+            cuda::check(Create(&made));
+            return made;
+        }();
+        return shared;
+    });
+}
+
+/// cuBLAS puts most of its start-up off until its first product, which would hold up a task and spoil its timing.
+void start_cublas(void* /*arg*/) {
+    or_abort([] {
+        cuda::Context& gpu = *current_gpu();
+        auto* cells = static_cast<float*>(gpu.workspace(2 * sizeof(float)));
+        const float one = 1;
+        cuda::check(
+            cublasSgemm(gpu.blas(), CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, cells, 1, cells, 1, &one, cells + 1, 1));
+    });
 }
 
 /// Clears the error, so that it does not fail a task.
@@ -101,11 +121,11 @@ const cudaDeviceProp* starpu_cuda_get_device_properties(unsigned workerid) {
 }
 
 cublasHandle_t starpu_cublas_get_local_handle() {
-    return library_handle(&cuda::Context::blas);
+    return library_handle<&cublasCreate>(&cuda::Context::blas);
 }
 
 cusolverDnHandle_t starpu_cusolverDn_get_local_handle() {
-    return library_handle(&cuda::Context::solver);
+    return library_handle<&cusolverDnCreate>(&cuda::Context::solver);
 }
 
 void starpu_cublas_set_stream() {
@@ -115,7 +135,7 @@ void starpu_cublas_set_stream() {
 // The first handle that a GPU is asked for comes with those of its other streams.
 
 void starpu_cublas_init() {
-    starpu_execute_on_each_worker([](void* /*arg*/) { starpu_cublas_get_local_handle(); }, nullptr, STARPU_CUDA);
+    starpu_execute_on_each_worker(&start_cublas, nullptr, STARPU_CUDA);
 }
 
 void starpu_cusolver_init() {

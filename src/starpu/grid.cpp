@@ -63,7 +63,26 @@ std::optional<Arrays> describe_grid(Record& record) {
     return Arrays{{grid.part()}, {reinterpret_cast<std::byte*>(grid.address)}};
 }
 
+template <class Interface>
+Interface& relocate(const Record& record, const Place& place, void* interface) {
+    Interface& copy = *::new (interface) Interface{as<Interface>(record.interfaces)};
+    copy.ptr = copy.dev_handle = place.addresses[0];
+    copy.offset = 0;
+    return copy;
+}
+
 void bind_grid(const Record& record, const Place& place, void* interface) {
+    // This comes between two launches on a device, so the commonest interfaces skip the general way.
+    switch (record.ops->interfaceid) {
+    case STARPU_VARIABLE_INTERFACE_ID: relocate<starpu_variable_interface>(record, place, interface); return;
+    case STARPU_VECTOR_INTERFACE_ID: relocate<starpu_vector_interface>(record, place, interface); return;
+    case STARPU_MATRIX_INTERFACE_ID: {
+        auto& matrix = relocate<starpu_matrix_interface>(record, place, interface);
+        if (place.packed) matrix.ld = matrix.nx;
+        return;
+    }
+    default: break;
+    }
     Grid grid = Grid::read(record.interface(STARPU_MAIN_RAM));
     grid.address = place.addresses[0];
     if (place.packed) pack(grid);

@@ -14,15 +14,6 @@
 namespace yoke::starpu {
 namespace {
 
-/// What orders a task beyond its data.
-struct Links {
-    std::vector<Completion> after;
-    std::optional<Tag> signals;
-    std::optional<Bundle> bundle;
-    std::vector<Handle>
-        data; ///< In place of the handles' own. Those of a deferred task may be unregistered before it is launched.
-};
-
 void check_buffers(const starpu_task& task) {
     const unsigned count = buffer_count(task);
     if (count <= STARPU_NMAXBUFS) return;
@@ -121,22 +112,26 @@ bool is_out_of_sequence(const starpu_task& task) {
 struct Deferral {
     starpu_task* task;
     Links links;
+    std::vector<Data<InterfaceLayout>> counted; ///< The handles whose `deferred` it is among.
 
     static void run(Deferral& /*deferral*/, AnyViews /*views*/) {}
 
     void done(const std::exception_ptr& error) {
         if (!error) links.after.clear(); // otherwise they cancel the task in turn
-        for (unsigned index = 0; index < links.data.size(); ++index) --STARPU_TASK_GET_HANDLE(task, index)->deferred;
+        std::exception_ptr refusal;
         try {
             launch(*task, &links);
         } catch (...) {
-            finish_task(*task, true);
-            throw;
+            refusal = std::current_exception();
         }
+        for (const auto& data : counted) --data.layout().handle->deferred;
+        if (!refusal) return;
+        finish_task(*task, true);
+        std::rethrow_exception(refusal);
     }
 };
 
-void defer(starpu_task& task, Links links) {
+void defer(starpu_task& task, const Links& links) {
     const auto is_able = [&](const Worker& worker) {
         for (unsigned function = 0; function < STARPU_MAXIMPLEMENTATIONS; ++function) {
             if (may_run(task, worker, function)) return true;
@@ -146,27 +141,34 @@ void defer(starpu_task& task, Links links) {
     if (where_of(task) != STARPU_NOWHERE && std::ranges::none_of(session().workers, is_able)) {
         throw NoWorkerError{fmt::format("no worker can run '{}'", name_of(*task.cl).text())};
     }
-    const std::span handles{STARPU_TASK_GET_HANDLES(&task), buffer_count(task)};
-    if (links.data.empty()) std::ranges::transform(handles, std::back_inserter(links.data), &data_of);
-    for (starpu_data_handle_t handle : handles) ++handle->deferred;
-    const std::vector<Completion> after = links.after;
-    DynamicTask<Deferral> gate{single_codelet<Deferral, &Deferral::run>(), {&task, std::move(links)}};
+    Deferral deferral{&task, links};
+    for (starpu_data_handle_t handle : std::span{STARPU_TASK_GET_HANDLES(&task), buffer_count(task)}) {
+        deferral.counted.push_back(data_of(handle));
+    }
+    for (const auto& data : deferral.counted) ++data.layout().handle->deferred;
+    if (links.data.empty()) deferral.links.data.assign(deferral.counted.begin(), deferral.counted.end());
+    DynamicTask<Deferral> gate{single_codelet<Deferral, &Deferral::run>(), std::move(deferral)};
     gate.set(Inline{});
-    for (const Completion& completion : after) gate.set(After{completion});
+    for (const Completion& completion : links.after) gate.set(After{completion});
     runtime().submit_dynamic(gate);
 }
 
 void launch_with_links(starpu_task& task) {
-    Links links;
-    if (TaskExtras* extras = find_extras(task)) {
-        links.after = std::exchange(extras->after, {});
-        links.data = std::exchange(extras->data, {});
-        links.bundle = std::exchange(extras->bundle, std::nullopt);
+    // They are taken out first, as the task may be gone as soon as it is launched.
+    TaskExtras* extras = find_extras(task);
+    Links links = extras ? std::exchange(extras->links, {}) : Links{};
+    const std::size_t declared = links.after.size();
+    try {
+        std::optional<TagClaim> claim;
+        if (task.use_tag) links.signals = claim.emplace(task.tag_id, links.after).tag();
+        !links.after.empty() && is_out_of_sequence(task) ? defer(task, links) : launch(task, &links);
+        if (claim) claim->keep();
+    } catch (...) {
+        links.after.resize(declared);
+        links.signals.reset();
+        if (extras) extras->links = std::move(links);
+        throw;
     }
-    std::optional<TagClaim> claim;
-    if (task.use_tag) links.signals = claim.emplace(task.tag_id, links.after).tag();
-    !links.after.empty() && is_out_of_sequence(task) ? defer(task, std::move(links)) : launch(task, &links);
-    if (claim) claim->keep();
 }
 
 /// The task may be gone when this returns, unless it is synchronous.
@@ -221,7 +223,7 @@ void submit(Insertion insertion) {
     if (!insertion.data.empty()) {
         if (insertion.data.size() != buffer_count(task))
             throw UsageError{"an insertion needs data for each buffer, or for none"};
-        extras_of(task).data = std::move(insertion.data);
+        extras_of(task).links.data = std::move(insertion.data);
     }
     const bool waits = task.synchronous;
     submit_task(task);

@@ -130,7 +130,8 @@ void starpu_task_init(starpu_task* task) {
     constexpr std::size_t piece = 64;
 #pragma GCC unroll 8
     for (std::size_t offset = 0; offset < sizeof fresh; offset += piece) {
-        std::memcpy(reinterpret_cast<std::byte*>(task) + offset, reinterpret_cast<const std::byte*>(&fresh) + offset, std::min(piece, sizeof fresh - offset));
+        std::memcpy(reinterpret_cast<std::byte*>(task) + offset, reinterpret_cast<const std::byte*>(&fresh) + offset,
+                    std::min(piece, sizeof fresh - offset));
     }
 }
 
@@ -226,7 +227,7 @@ void starpu_task_declare_deps_array(starpu_task* task, unsigned ndeps, starpu_ta
                 status != STARPU_TASK_INIT && status != STARPU_TASK_FINISHED) {
                 throw UsageError{"a task's dependencies must be declared before it is submitted"};
             }
-            if (end) extras_of(*task).after.push_back(*end);
+            if (end) extras_of(*task).links.after.push_back(*end);
         }
     });
 }
@@ -248,14 +249,14 @@ void starpu_task_bundle_create(starpu_task_bundle_t* bundle) {
 int starpu_task_bundle_insert(starpu_task_bundle_t bundle, starpu_task* task) {
     return status_of([&] {
         if (status_of_task(*task) != STARPU_TASK_INIT) throw UsageError{"the task has already been submitted"};
-        extras_of(*task).bundle = bundle->bundle;
+        extras_of(*task).links.bundle = bundle->bundle;
     });
 }
 
 int starpu_task_bundle_remove(starpu_task_bundle_t /*bundle*/, starpu_task* task) {
     TaskExtras* extras = find_extras(*task);
-    if (!extras || !extras->bundle) return -ENOENT;
-    extras->bundle.reset();
+    if (!extras || !extras->links.bundle) return -ENOENT;
+    extras->links.bundle.reset();
     return 0;
 }
 

@@ -19,12 +19,19 @@ inline void prefetch_task(const starpu_task& task) {
     }
 }
 
+/// What orders a task beyond its data.
+struct Links {
+    std::vector<Completion> after;
+    std::optional<Tag> signals;
+    std::optional<Bundle> bundle;
+    std::vector<Handle>
+        data; ///< In place of the handles' own. Those of a deferred task may be unregistered before it is launched.
+};
+
 /// What most tasks never need, behind `starpu_private`.
 struct TaskExtras {
-    std::vector<Completion> after;
-    std::optional<Bundle> bundle;
-    std::vector<Handle> data; ///< As in `Insertion`.
-    std::optional<Tag> end;   ///< Made for the first that waits for the task.
+    Links links;            ///< For its next submission.
+    std::optional<Tag> end; ///< Made for the first that waits for the task.
     bool has_failed = false;
     bool is_resubmitted = false; ///< By its own callback.
     bool counts_for_bound = false;

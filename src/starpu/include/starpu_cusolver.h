@@ -12,7 +12,7 @@ YOKE_STARPU_END
 #include <cusolverDn.h>
 
 YOKE_STARPU_BEGIN
-/** Bound to the calling task's stream. */
+/** Bound to the calling task's stream, or outside a task to the default one. Null if there is no GPU. */
 cusolverDnHandle_t starpu_cusolverDn_get_local_handle(void);
 YOKE_STARPU_END
 

@@ -96,6 +96,21 @@ void report(const char* workers, const starpu_codelet& codelet, std::size_t task
     }
 }
 
+#ifdef BENCH_HAS_KERNEL
+/// The same launches with no runtime, which is the least that a task could cost.
+void report_plain_launches(std::size_t launches) {
+    cudaStream_t stream = nullptr;
+    long* counter = nullptr;
+    if (cudaStreamCreate(&stream) != cudaSuccess || cudaMalloc(&counter, sizeof *counter) != cudaSuccess) std::abort();
+    const double start = starpu_timing_now();
+    for (std::size_t index = 0; index < launches; ++index) add_on_gpu(counter, step, stream);
+    if (cudaStreamSynchronize(stream) != cudaSuccess) std::abort();
+    std::printf("cuda  plain launches %7.3f us\n", (starpu_timing_now() - start) / static_cast<double>(launches));
+    cudaFree(counter);
+    cudaStreamDestroy(stream);
+}
+#endif
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -119,7 +134,10 @@ int main(int argc, char** argv) {
     on_gpu.cuda_funcs[0] = [](void** buffers, void* argument) {
         add_on_gpu(counter_in(buffers), step_in(argument), starpu_cuda_get_local_stream());
     };
-    if (starpu_cuda_worker_get_count() > 0) run("cuda", on_gpu);
+    if (starpu_cuda_worker_get_count() > 0) {
+        run("cuda", on_gpu);
+        report_plain_launches(static_cast<std::size_t>(tasks));
+    }
 #endif
     starpu_shutdown();
 }

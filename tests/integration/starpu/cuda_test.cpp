@@ -20,6 +20,7 @@ struct StarpuCuda : testing::Test {
 
 TEST_F(StarpuCuda, SynchronousFunctionFollowsAsynchronousOnes) {
     starpu_cublas_init();
+    EXPECT_NE(starpu_cublas_get_local_handle(), nullptr);
     std::vector<float> values(1 << 22, 1);
     starpu_data_handle_t vector = nullptr;
     starpu_vector_data_register(&vector, STARPU_MAIN_RAM, address_of(values[0]), values.size(), sizeof(float));

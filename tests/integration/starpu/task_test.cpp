@@ -62,15 +62,19 @@ TEST_P(StarpuTasks, TaskThatNoWorkerCanRunStaysTheCallers) {
     starpu_codelet for_gpus{.cuda_funcs = {append_digit.cpu_funcs[0]}, .nbuffers = 1, .modes = {STARPU_RW}};
     starpu_codelet choosy = append_digit;
     choosy.can_execute = [](unsigned /*worker*/, starpu_task* /*task*/, unsigned /*function*/) { return 0; };
-    starpu_task* task = tagged(1, 7);
+    starpu_data_set_sequential_consistency_flag(number, 0);
+    starpu_task* first = appending(number, 1);
+    starpu_task* task = tagged(2, 7);
+    starpu_task_declare_deps(task, 1, first);
     for (starpu_codelet* codelet : {&for_gpus, &choosy}) {
         task->cl = codelet;
         EXPECT_EQ(starpu_task_submit(task), -ENODEV);
     }
     task->cl = &append_digit;
     EXPECT_EQ(starpu_task_submit(task), 0);
+    EXPECT_EQ(starpu_task_submit(first), 0);
     EXPECT_EQ(starpu_tag_wait(7), 0);
-    EXPECT_EQ(acquired_int(number), 1);
+    EXPECT_EQ(acquired_int(number), 12);
 }
 
 TEST_P(StarpuTasks, CanExecuteChoosesAmongFunctions) {
