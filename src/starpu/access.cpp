@@ -201,7 +201,7 @@ void starpu_data_query_status(starpu_data_handle_t handle, int node, int* is_all
 }
 
 int starpu_data_can_evict(starpu_data_handle_t handle, unsigned node, starpu_is_prefetch /*is_prefetch*/) {
-    return node != STARPU_MAIN_RAM && starpu_data_is_on_node(handle, node) && handle->home != static_cast<int>(node);
+    return node != STARPU_MAIN_RAM && starpu_data_is_on_node(handle, node) && std::cmp_not_equal(handle->home, node);
 }
 
 int starpu_data_evict_from_node(starpu_data_handle_t handle, unsigned node) {

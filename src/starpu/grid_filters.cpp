@@ -30,7 +30,8 @@ void split(Grid& grid, std::size_t axis, std::size_t margin, unsigned index, uns
 template <class Length>
 void cut_listed(Grid& grid, const starpu_data_filter& filter, unsigned index) {
     const auto* lengths = static_cast<const Length*>(filter.filter_arg_ptr);
-    grid.narrow(0, std::accumulate(lengths, lengths + index, std::size_t{0}), static_cast<std::size_t>(lengths[index]));
+    grid.narrow(0, static_cast<std::size_t>(std::accumulate(lengths, lengths + index, 0L)),
+                static_cast<std::size_t>(lengths[index]));
 }
 
 void cut_in_two(Grid& grid, std::size_t first_length, unsigned index) {
@@ -75,7 +76,7 @@ void starpu_filter_nparts_compute_chunk_size_and_offset(unsigned n, unsigned npa
     YOKE_FILTER(name##_shadow, id_in(parent_interface), split(grid, axis, number_in(*filter), id, nparts))
 
 #define YOKE_CHILD_OPS(name, kind)                                                                                     \
-    starpu_data_interface_ops* starpu_##name##_child_ops(starpu_data_filter* /*filter*/, unsigned /*id*/) {            \
+    auto starpu_##name##_child_ops(starpu_data_filter* /*filter*/, unsigned /*id*/)->starpu_data_interface_ops* {      \
         return &starpu_interface_##kind##_ops;                                                                         \
     }
 

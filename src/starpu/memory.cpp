@@ -139,14 +139,14 @@ int starpu_memory_node_get_name(unsigned node, char* name, size_t size) {
 }
 
 int starpu_disk_register(starpu_disk_ops* /*ops*/, void* path, starpu_ssize_t /*size*/) {
-    const std::string_view directory = path ? static_cast<const char*>(path) : "";
-    if (access(directory.data(), W_OK | X_OK) != 0) return -errno;
+    const char* directory = path ? static_cast<const char*>(path) : "";
+    if (access(directory, W_OK | X_OK) != 0) return -errno;
     return status_of([&] {
         Session& current = session();
         if (current.disk && *current.disk != directory) {
             throw UsageError{fmt::format("there can be one disk, and that is already '{}'", *current.disk)};
         }
-        if (!current.disk) current.runtime->spill_to(std::string{directory});
+        if (!current.disk) current.runtime->spill_to(directory);
         current.disk = directory;
         return static_cast<int>(current.nodes);
     });

@@ -18,7 +18,8 @@ std::shared_ptr<Record> filter_child(Record& parent, starpu_data_filter& filter,
     child->may_spill = parent.may_spill;
 
     // A built-in interface for the other nodes follows from that for main memory.
-    for (unsigned node = 0; node < (child->is_custom() ? STARPU_MAXNODES : 1); ++node) {
+    const unsigned nodes = child->is_custom() ? STARPU_MAXNODES : 1;
+    for (unsigned node = 0; node < nodes; ++node) {
         filter.filter_func(parent.interface(node), child->interface(node), &filter, index, count);
     }
     if (!child->is_custom()) {

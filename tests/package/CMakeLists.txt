@@ -4,12 +4,12 @@ set(environment
     BUILD=${PROJECT_BINARY_DIR} SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch LIBDIR=${CMAKE_INSTALL_LIBDIR}
     CMAKE=${CMAKE_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR} CXX=${CMAKE_CXX_COMPILER}
     PKG_CONFIG=${PKG_CONFIG_EXECUTABLE} YOKE_CACHE_DIR=)
-foreach(step install cmake pkg_config)
+foreach(step install cmake pkg_config starpu)
     add_test(NAME Package.${step} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${step})
     set_tests_properties(Package.${step} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 LABELS package)
 endforeach()
 set_tests_properties(Package.install PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(Package.cmake Package.pkg_config PROPERTIES FIXTURES_REQUIRED installed)
+set_tests_properties(Package.cmake Package.pkg_config Package.starpu PROPERTIES FIXTURES_REQUIRED installed)
 
 # These must compile; being part of the build also brings them before the linter.
 add_library(package_sources OBJECT misuse.cpp consumer/first_program.cpp consumer/all_targets.cpp)

@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * Handles: their lifetime, access from the program, and hints. */
@@ -93,3 +94,5 @@ void starpu_data_set_coordinates(starpu_data_handle_t handle, unsigned dimension
 /** @} */
 
 YOKE_STARPU_END
+
+/* NOLINTEND(modernize-*) */

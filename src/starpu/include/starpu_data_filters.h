@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * Dividing a handle into children that share its main memory. */
@@ -158,3 +159,5 @@ yoke_starpu_child_ops starpu_bcsr_filter_canonical_block_child_ops;
 /** @} */
 
 YOKE_STARPU_END
+
+/* NOLINTEND(modernize-*) */

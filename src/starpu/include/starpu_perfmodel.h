@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * Predicting a task's duration, in microseconds. Yoke's own cost model serves every type that is based on timings. */
@@ -58,3 +59,5 @@ int starpu_perfmodel_set_per_devices_cost_function(struct starpu_perfmodel* mode
                                                    starpu_perfmodel_per_arch_cost_function function, ...);
 
 YOKE_STARPU_END
+
+/* NOLINTEND(modernize-*) */

@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * Main memory that devices can copy fast. */
@@ -35,3 +36,5 @@ int starpu_memory_unpin(void* address, size_t size);
 size_t starpu_memory_get_used(unsigned node);
 
 YOKE_STARPU_END
+
+/* NOLINTEND(modernize-*) */

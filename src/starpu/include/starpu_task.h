@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * Codelets and tasks. */
@@ -40,7 +41,12 @@ typedef starpu_cpu_func_t starpu_opencl_func_t;
 /** A parallel codelet runs as a team of one. */
 enum starpu_codelet_type { STARPU_SEQ, STARPU_SPMD, STARPU_FORKJOIN };
 
-enum starpu_task_status { STARPU_TASK_INIT, STARPU_TASK_BLOCKED, STARPU_TASK_RUNNING = 3, STARPU_TASK_FINISHED };
+enum starpu_task_status {
+    STARPU_TASK_INIT = 0,
+    STARPU_TASK_BLOCKED = 1,
+    STARPU_TASK_RUNNING = 3,
+    STARPU_TASK_FINISHED = 4
+};
 
 struct starpu_codelet {
     uint32_t where; /**< 0 for every kind of worker that has a function. */
@@ -183,3 +189,5 @@ void starpu_iteration_push(unsigned long iteration);
 void starpu_iteration_pop(void);
 
 YOKE_STARPU_END
+
+/* NOLINTEND(modernize-*) */

@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * StarPU's names for POSIX threads. The macros abort if the call fails. */
@@ -43,3 +44,5 @@ typedef pthread_barrier_t starpu_pthread_barrier_t;
 #define STARPU_PTHREAD_BARRIER_DESTROY(barrier) YOKE_STARPU_PTHREAD(barrier_destroy(barrier))
 #define STARPU_PTHREAD_BARRIER_WAIT(barrier) ((void)pthread_barrier_wait(barrier))
 #endif
+
+/* NOLINTEND(modernize-*) */

@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * Small macros, and the standard headers that StarPU programs expect to come with `starpu.h`. */
@@ -53,8 +54,8 @@ YOKE_STARPU_END
 /** Assertions hold under `NDEBUG` too. */
 #define STARPU_ASSERT_MSG(condition, ...)                                                                              \
     do {                                                                                                               \
-        if (STARPU_UNLIKELY(!(condition)))                                                                             \
-            yoke_starpu_abort(__FILE__, __LINE__, "not true: " #condition, __VA_ARGS__);                               \
+        if (STARPU_LIKELY(condition)) break;                                                                           \
+        yoke_starpu_abort(__FILE__, __LINE__, "not true: " #condition, __VA_ARGS__);                                   \
     } while (0)
 #define STARPU_ASSERT(condition) STARPU_ASSERT_MSG(condition, "")
 
@@ -67,3 +68,5 @@ YOKE_STARPU_END
     }
 #define STARPU_CHECK_RETURN_VALUE_IS(status, expected, ...)                                                            \
     { STARPU_ASSERT_MSG((status) == (expected), __VA_ARGS__); }
+
+/* NOLINTEND(modernize-*) */

@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -80,7 +81,7 @@ double measure(starpu_codelet codelet, const Shape& shape, decltype(&insert) lau
     }
 
     for (starpu_data_handle_t each : handles) starpu_data_unregister(each);
-    if (std::accumulate(counters.begin(), counters.end(), 0UL) != tasks * (repetitions + 1)) {
+    if (std::cmp_not_equal(std::accumulate(counters.begin(), counters.end(), 0L), tasks * (repetitions + 1))) {
         std::fprintf(stderr, "%s: the counters are wrong\n", shape.name);
         std::exit(EXIT_FAILURE);
     }
@@ -114,8 +115,8 @@ void report_plain_launches(std::size_t launches) {
 } // namespace
 
 int main(int argc, char** argv) {
-    const long tasks = argc > 1 ? std::atol(argv[1]) : 100'000;
-    const long repetitions = argc > 2 ? std::atol(argv[2]) : 5;
+    const long tasks = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 100'000;
+    const long repetitions = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 5;
     if (tasks <= 0 || repetitions <= 0) {
         std::fputs("usage: bench_starpu [TASKS [REPETITIONS]]\n", stderr);
         return EXIT_FAILURE;

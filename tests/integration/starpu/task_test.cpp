@@ -6,7 +6,7 @@ namespace {
 struct StarpuTasks : LayerAnywhere {
     void TearDown() override { starpu_data_unregister(number); }
 
-    starpu_task* tagged(std::intptr_t digit, starpu_tag_t tag) {
+    starpu_task* tagged(std::intptr_t digit, starpu_tag_t tag) const {
         starpu_task* task = appending(number, digit);
         task->use_tag = 1;
         task->tag_id = tag;
