@@ -24,6 +24,13 @@ TEST(DpuEmulator, TaskletsRunTogetherAndSynchronize) {
     });
 }
 
+TEST(DpuEmulator, NoTaskletGetsADmaAheadAfterABarrier) {
+    Dpus{{.dpus = 1}}.run([](upmem::Context& dpus) {
+        probe(dpus, rely_on_pace);
+        EXPECT_EQ(dpus.gather<Word>({"results", 8}), Words{50});
+    });
+}
+
 TEST(DpuEmulator, VariablesLastUntilTheNextLoad) {
     Dpus{{.dpus = 2}}.run([](upmem::Context& dpus) {
         probe(dpus, count_launches);

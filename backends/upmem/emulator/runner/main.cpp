@@ -29,9 +29,11 @@ void* yoke_dpu_mram_heap() {
     return dpus->mram_heap().data();
 }
 void yoke_dpu_mram_read(const void* from, void* to, unsigned bytes) {
+    dpus->tasklets().keep_pace();
     std::memcpy(to, dpus->check_dma("mram_read", from, to, bytes), bytes);
 }
 void yoke_dpu_mram_write(const void* from, void* to, unsigned bytes) {
+    dpus->tasklets().keep_pace();
     std::memcpy(dpus->check_dma("mram_write", to, from, bytes), from, bytes);
 }
 void* yoke_dpu_mem_alloc(size_t bytes) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ctime>
 #include <thread>
 #include <utility>
 
@@ -65,6 +66,7 @@ Tasklets::Tasklet& Tasklets::self() {
 void Tasklets::block(Lock& lock, const char* reason) {
     Tasklet& tasklet = self();
     tasklet.waits_for = reason;
+    catch_up();
     if (--running_ == 0) all_stopped_.notify_one();
     tasklet.woken.wait(lock, [&] { return !tasklet.waits_for; });
 }
@@ -81,8 +83,24 @@ void Tasklets::arrive(YokeDpuGate& barrier) {
         barrier.waiting |= own_bit();
         return block(lock, "a barrier");
     }
+    lagging_ |= barrier.waiting | own_bit();
     for (; barrier.waiting != 0; barrier.waiting &= barrier.waiting - 1) {
         wake(tasklets_.at(static_cast<std::size_t>(std::countr_zero(barrier.waiting))));
+    }
+}
+
+void Tasklets::catch_up() {
+    if (lagging_.fetch_and(~own_bit()) == own_bit()) caught_up_.notify_all();
+}
+
+void Tasklets::keep_pace() {
+    if (lagging_ == 0) return;
+    Lock lock{mutex_};
+    catch_up();
+    // One that uses the processor and still lags may be spinning, until this one goes on.
+    const std::clock_t limit = std::clock() + CLOCKS_PER_SEC / 20;
+    while (!caught_up_.wait_for(lock, std::chrono::milliseconds{10}, [this] { return lagging_ == 0; })) {
+        if (std::clock() > limit) lagging_ = 0;
     }
 }
 

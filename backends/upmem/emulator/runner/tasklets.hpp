@@ -23,6 +23,9 @@ public:
     /// @name For the calling tasklet
     /// @{
     void arrive(YokeDpuGate& barrier);
+    /// Waits until all that left a barrier together have come as far as a DMA or a wait. A DPU runs its tasklets in
+    /// turn, so kernels in use count on none finishing a DMA before the others have read what the barrier published.
+    void keep_pace();
     bool take(YokeDpuGate& semaphore, bool waits, const char* what);
     void give(YokeDpuGate& semaphore, std::uint32_t most);
     void notify();
@@ -42,6 +45,7 @@ private:
 
     [[noreturn]] void serve(int index);
     void block(Lock& lock, const char* reason);
+    void catch_up();
     void wake(Tasklet& tasklet);
     Tasklet& self();
 
@@ -50,6 +54,8 @@ private:
     std::condition_variable all_stopped_;
     std::array<Tasklet, max_tasklets> tasklets_;
     std::size_t running_;
+    std::atomic<std::uint32_t> lagging_{0}; ///< Those that `keep_pace` waits for. Changed under the lock.
+    std::condition_variable caught_up_;
 };
 
 } // namespace yoke::upmem::emulator

@@ -15,6 +15,7 @@ struct AddArguments {
 
 enum Behaviour {
     cooperate,
+    rely_on_pace,
     count_launches,
     copy_through_mram,
     /* The rest fault. */

@@ -48,6 +48,25 @@ static void work_together(void) {
     }
 }
 
+/* No barrier keeps the change of `chain` from the reads before it, only the DMA. At the end, a spinner waits for one.
+ */
+static void rely_on_dma(void) {
+    __dma_aligned uint64_t word;
+    for (uint32_t round = 0; round < 50; ++round) {
+        barrier_wait(&everyone);
+        assert(chain == round);
+        mram_read(mailbox, &word, 8);
+        if (me() == round % NR_TASKLETS) ++chain;
+    }
+    barrier_wait(&everyone);
+    if (me() == 0) {
+        mram_read(mailbox, &word, 8);
+        arrived[0] = results[2] = chain;
+    }
+    while (me() == 1 && !arrived[0]) {
+    }
+}
+
 /* From the variable to the heap, through an address that is kept in 32 bits, and by plain access. */
 static void copy(void) {
     const uint32_t heap = (uint32_t)DPU_MRAM_HEAP_POINTER;
@@ -83,6 +102,7 @@ static void misbehave(void) {
 int main(void) {
     switch (behaviour) {
     case cooperate: work_together(); break;
+    case rely_on_pace: rely_on_dma(); break;
     case count_launches:
         if (me() == 0) ++results[3];
         break;
