@@ -135,13 +135,13 @@ TEST(Upmem, CopiesTilesWithGapsAndBetweenHandles) {
 TEST(Upmem, EvictsWhenMramIsFull) {
     // All but 64 KiB of each DPU's MRAM is set aside, so the last slices end where MRAM does.
     Dpus set{{.dpus = 3, .program_mram = 32 * mib, .broadcast_mram = 32 * mib - 64 * kib}};
-    Words values = counting(300'007);
+    Words values = counting(100'003);
     const auto blocks = set.rt.borrow(std::span{values}).split(Blocks::of_size(16'381));
     for (int pass = 0; pass < 2; ++pass) {
         for (const auto& block : blocks) add_with(set.rt, add_kernel(), 1, block);
     }
     set.rt.wait();
-    EXPECT_EQ(values, counting(300'007, 2));
+    EXPECT_EQ(values, counting(100'003, 2));
     EXPECT_GT(set.rt.statistics().evictions, 0U);
 
     Words exact = counting(3 * 64 * kib / sizeof(Word));

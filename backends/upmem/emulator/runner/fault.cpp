@@ -2,11 +2,11 @@
 
 #include <sys/socket.h>
 #include <sys/time.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 
 namespace yoke::upmem::emulator {
 namespace {
@@ -59,7 +59,7 @@ void fault(const char* format, ...) {
     std::vsnprintf(reply.fault.data() + used, reply.fault.size() - static_cast<std::size_t>(used), format, arguments);
     va_end(arguments);
     send_reply(reply);
-    _exit(1);
+    std::_Exit(1);
 }
 
 void limit_time(long milliseconds) {

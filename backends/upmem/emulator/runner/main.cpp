@@ -82,5 +82,5 @@ int main(int count, char** words) {
         if (launches) set.launch(number(Argument::milliseconds));
         send_reply(launches ? Reply{} : set.module().find(request.name.data()));
     }
-    _exit(0); // the tasklets' threads are still waiting
+    std::_Exit(0); // the tasklets' threads are still waiting
 }
