@@ -20,15 +20,16 @@ yoke_program(custom_layout custom_layout.cpp)
 
 yoke_example(dft dft.cpp)
 yoke_compile_quickly(dft)
-if(YOKE_OPENACC)
+if(TARGET yoke_linalg_openacc)
     target_compile_definitions(dft PRIVATE EXAMPLE_HAS_OPENACC)
     target_link_libraries(dft PRIVATE yoke::linalg_openacc)
 endif()
 
 if(YOKE_RANDOM)
-    yoke_example(langevin langevin.cpp)
-    if(YOKE_CUDA) # its loop runs on GPUs if nvcc compiles it
-        set_source_files_properties(langevin.cpp PROPERTIES LANGUAGE CUDA)
+    yoke_example(langevin langevin.cu)
+    if(YOKE_CUDA)
         target_link_libraries(langevin PRIVATE yoke::cuda)
+    else() # its loop is plain C++ too
+        set_source_files_properties(langevin.cu PROPERTIES LANGUAGE CXX)
     endif()
 endif()
