@@ -76,8 +76,10 @@ void QueueContext::enqueue(const Kernel& kernel, const Grid& grid, std::span<con
 
     cl_int status = set_arguments(instance, arguments);
     if (status == CL_SUCCESS) {
+        const std::shared_ptr<cl::Event> watcher = std::move(watcher_);
         status = clEnqueueNDRangeKernel(queue_, instance.kernel(), grid.items.dimensions, nullptr, items.data(),
-                                        grid.group.dimensions > 0 ? group.data() : nullptr, 0, nullptr, nullptr);
+                                        grid.group.dimensions > 0 ? group.data() : nullptr, 0, nullptr,
+                                        watcher ? &(*watcher)() : nullptr);
     }
     if (status != CL_SUCCESS) check(status, fmt::format("launching the OpenCL kernel '{}'", kernel.name.text()));
 }

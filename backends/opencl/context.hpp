@@ -23,9 +23,15 @@ public:
     QueueContext(Resources& resources, cl_command_queue queue) : resources_{&resources}, queue_{queue} {}
     ~QueueContext() override;
 
+    /// Has the next kernel's event stored in `watcher`, unless other work may have gone on the queue before it.
+    void watch_next_kernel(std::shared_ptr<cl::Event> watcher) { watcher_ = std::move(watcher); }
+
     [[nodiscard]] cl_context context() const override { return resources_->compiler.context()(); }
     [[nodiscard]] cl_device_id device() const override { return resources_->compiler.device()(); }
-    [[nodiscard]] cl_command_queue queue() const override { return queue_; }
+    [[nodiscard]] cl_command_queue queue() const override {
+        watcher_.reset();
+        return queue_;
+    }
     cl_program program(const Program& program) override { return build(program).program(); }
     [[nodiscard]] Location locate(const void* address) const override { return resources_->buffers.locate(address); }
 
@@ -53,6 +59,7 @@ private:
 
     Resources* resources_;
     cl_command_queue queue_;
+    mutable std::shared_ptr<cl::Event> watcher_;
     std::map<std::tuple<const std::string*, const std::string*, const std::string*>, Instance> instances_;
     /// The last is the largest. The task may still be using the others.
     std::vector<std::byte*> workspaces_;

@@ -21,8 +21,8 @@ std::unique_ptr<Queue> OpenclDevice::make_queue(QueueUse use) {
     return std::make_unique<OpenclQueue>(resources_, use);
 }
 
-std::unique_ptr<Event> OpenclDevice::make_event(bool /*timed*/) {
-    return std::make_unique<OpenclEvent>();
+std::unique_ptr<Event> OpenclDevice::make_event(bool timed) {
+    return std::make_unique<OpenclEvent>(timed);
 }
 
 std::shared_ptr<std::pmr::memory_resource> OpenclDevice::pinned_memory() {

@@ -30,8 +30,7 @@ bool is_worth_looking(bool cuda_has_gpus) {
         std::ifstream{"/sys/class/drm" / node.filename() / "device/vendor"} >> vendor;
         return vendor != "0x10de";
     };
-    return std::getenv("OCL_ICD_VENDORS") || std::getenv("OCL_ICD_FILENAMES") ||
-           (!cuda_has_gpus && !files_matching("/dev/{nvidia[0-9]*,dxg}").empty()) ||
+    return std::getenv("OCL_ICD_VENDORS") || (!cuda_has_gpus && !files_matching("/dev/{nvidia[0-9]*,dxg}").empty()) ||
            !files_matching("/dev/{accel/*,mali[0-9]*,kgsl-3d*,galcore}").empty() ||
            std::ranges::any_of(files_matching("/dev/dri/renderD*"), is_not_nvidia);
 }

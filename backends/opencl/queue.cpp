@@ -12,9 +12,9 @@ Copy flattened(Copy copy) {
     return copy;
 }
 
-cl_ulong nanoseconds_at(const cl::Event& marker) {
+cl_ulong nanoseconds_at(const cl::Event& command, cl_profiling_info moment) {
     cl_ulong time = 0;
-    check(marker.getProfilingInfo(CL_PROFILING_COMMAND_END, &time), "timing OpenCL work");
+    check(command.getProfilingInfo(moment, &time), "timing OpenCL work");
     return time;
 }
 
@@ -28,8 +28,11 @@ bool OpenclEvent::reached() {
 }
 
 double OpenclEvent::seconds_since(const Event& start) const {
-    const cl_ulong from = nanoseconds_at(static_cast<const OpenclEvent&>(start).marker);
-    return static_cast<double>(std::max(nanoseconds_at(marker), from) - from) * 1e-9;
+    const auto& first = static_cast<const OpenclEvent&>(start);
+    const cl::Event& kernel = *first.next_kernel;
+    const cl_ulong from = kernel() ? nanoseconds_at(kernel, CL_PROFILING_COMMAND_START)
+                                   : nanoseconds_at(first.marker, CL_PROFILING_COMMAND_END);
+    return static_cast<double>(std::max(nanoseconds_at(marker, CL_PROFILING_COMMAND_END), from) - from) * 1e-9;
 }
 
 // OpenCL 1.2 has no priorities, so an urgent queue is just one that is free.
@@ -44,6 +47,7 @@ OpenclQueue::~OpenclQueue() {
 
 void OpenclQueue::copy(const Copy& copy) {
     if (copy.width == 0 || copy.height == 0) return;
+    context_.watch_next_kernel(nullptr);
     switch (copy.direction) {
     case Direction::upload: return check(upload(flattened(copy)), "an upload to an OpenCL device");
     case Direction::download: return check(download(flattened(copy)), "a download from an OpenCL device");
@@ -86,8 +90,10 @@ cl_int OpenclQueue::copy_locally(const Copy& copy) {
 }
 
 void OpenclQueue::record(Event& event) {
-    check(queue_.enqueueMarkerWithWaitList(nullptr, &static_cast<OpenclEvent&>(event).marker),
-          "recording an OpenCL event");
+    auto& own = static_cast<OpenclEvent&>(event);
+    if (own.timed) own.next_kernel = std::make_shared<cl::Event>();
+    context_.watch_next_kernel(own.next_kernel);
+    check(queue_.enqueueMarkerWithWaitList(nullptr, &own.marker), "recording an OpenCL event");
     // Neither polling the event nor waiting for it on another queue makes the driver start the work.
     check(queue_.flush(), "flushing an OpenCL queue");
 }

@@ -6,10 +6,16 @@ namespace yoke::opencl {
 
 class OpenclEvent final : public Event {
 public:
+    explicit OpenclEvent(bool timed) : timed{timed} {}
+
     bool reached() override;
     [[nodiscard]] double seconds_since(const Event& start) const override;
 
+    bool timed;
     cl::Event marker; ///< OpenCL makes a new one each time it is recorded.
+    /// If it is timed, the kernel right behind it. A duration counts from that kernel's start, because until then the
+    /// device only waits for the host to build and enqueue it.
+    std::shared_ptr<cl::Event> next_kernel;
 };
 
 class OpenclQueue final : public Queue {

@@ -16,12 +16,14 @@ namespace {
 
 using yoke::Runtime;
 
-/// Calls between two waits.
-constexpr std::size_t calls = 20;
+/// Enough calls between two waits that the wait does not count.
+std::size_t calls_for(std::size_t size) {
+    return std::clamp<std::size_t>(1'000'000'000 / size, 20, 1000);
+}
 
 /// The best seconds for one `call`. Waiting for a task that reads the result leaves that on the device.
 template <class T>
-double seconds_per_call(Runtime& rt, const yoke::Vector<T>& result, std::size_t repetitions,
+double seconds_per_call(Runtime& rt, const yoke::Vector<T>& result, std::size_t calls, std::size_t repetitions,
                         const std::function<void()>& call) {
     constexpr auto nothing = [](auto& /*context*/, auto /*data*/) {};
     const yoke::Codelet touch {
@@ -36,7 +38,7 @@ double seconds_per_call(Runtime& rt, const yoke::Vector<T>& result, std::size_t 
         rt.async(touch, yoke::read(result)).wait();
     };
     attempt();
-    return best_of(repetitions, [&] { return seconds_of(attempt); }) / calls;
+    return best_of(repetitions, [&] { return seconds_of(attempt); }) / static_cast<double>(calls);
 }
 
 template <class T>
@@ -51,9 +53,10 @@ double axpy_rate(const yoke::Config& config, std::size_t size, std::size_t repet
     Runtime rt{config};
     const yoke::linalg::BlockVector<T> xs{rt.borrow(std::span{x})};
     const yoke::linalg::BlockVector<T> ys{rt.borrow(std::span{y})};
-    const double seconds = seconds_per_call(rt, ys[0], repetitions, [&] { yoke::linalg::axpy(rt, 2, xs, ys); });
+    const double seconds =
+        seconds_per_call(rt, ys[0], calls_for(size), repetitions, [&] { yoke::linalg::axpy(rt, 2, xs, ys); });
     rt.wait();
-    check(all_equal(y, 2 * calls * (repetitions + 1)));
+    check(all_equal(y, 2 * calls_for(size) * (repetitions + 1)));
     return static_cast<double>(3 * size * sizeof(T)) / seconds / 1e9;
 }
 
@@ -74,12 +77,13 @@ double cublas_axpy_rate(std::size_t size, std::size_t repetitions,
     cublasHandle_t handle = nullptr;
     check(cublasCreate(&handle));
     const T alpha = 2;
+    const std::size_t calls = calls_for(size);
     const auto attempt = [&] {
         for (std::size_t i = 0; i < calls; ++i)
             check(axpy(handle, static_cast<int>(size), &alpha, x.get(), 1, y.get(), 1));
         check(cudaDeviceSynchronize());
     };
-    const double seconds = best_of(repetitions + 1, [&] { return seconds_of(attempt); }) / calls;
+    const double seconds = best_of(repetitions + 1, [&] { return seconds_of(attempt); }) / static_cast<double>(calls);
     check(cublasDestroy(handle));
     return static_cast<double>(3 * size * sizeof(T)) / seconds / 1e9;
 }
@@ -96,7 +100,8 @@ double scan_rate(const yoke::Config& config, std::size_t size, std::size_t repet
     Runtime rt{config};
     const std::vector from{rt.borrow(std::span{in})};
     const std::vector to{rt.borrow(std::span{out})};
-    const double seconds = seconds_per_call(rt, to[0], repetitions, [&] { yoke::linalg::scan(rt, from, to); });
+    const double seconds =
+        seconds_per_call(rt, to[0], calls_for(size), repetitions, [&] { yoke::linalg::scan(rt, from, to); });
     rt.wait();
     std::iota(in.begin(), in.end(), 1);
     check(in == out);
@@ -120,7 +125,8 @@ double spmv_rate(const yoke::Config& config, std::size_t non_zeros, std::size_t 
     const yoke::linalg::SparseMatrix<double> a{rt, yoke::borrow_csr(rt, rows, offsets, columns, values), rows};
     const auto in = rt.borrow(std::span{x});
     const auto out = rt.borrow(std::span{y});
-    const double seconds = seconds_per_call(rt, out, repetitions, [&] { yoke::linalg::spmv(rt, 1, a, in, 0, out); });
+    const double seconds =
+        seconds_per_call(rt, out, calls_for(non_zeros), repetitions, [&] { yoke::linalg::spmv(rt, 1, a, in, 0, out); });
     rt.wait();
     check(all_equal(y, band));
     return 2 * static_cast<double>(values.size()) / seconds / 1e9;

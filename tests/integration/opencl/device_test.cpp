@@ -49,10 +49,10 @@ struct OpenclChoice : Opencl {
     void SetUp() override {
         Opencl::SetUp();
         // Without a GPU's device file, only this makes Yoke look. The loader has read its settings by now.
-        names_drivers = !std::getenv("OCL_ICD_FILENAMES") && setenv("OCL_ICD_FILENAMES", "", 0) == 0;
+        names_drivers = !std::getenv("OCL_ICD_VENDORS") && setenv("OCL_ICD_VENDORS", "", 0) == 0;
     }
     void TearDown() override {
-        if (names_drivers) unsetenv("OCL_ICD_FILENAMES");
+        if (names_drivers) unsetenv("OCL_ICD_VENDORS");
         Opencl::TearDown();
     }
     static void pose_as_gpu() {
@@ -104,7 +104,7 @@ TEST_F(Opencl, NoDriverIsLoadedWithoutCause) {
     EXPECT_EQ(driver().platform_listings, 0U);
 
     const std::array signs{"/dev/dri", "/dev/nvidiactl", "/dev/accel", "/dev/dxg", "/dev/mali0"};
-    if (std::getenv("OCL_ICD_VENDORS") || std::getenv("OCL_ICD_FILENAMES") ||
+    if (std::getenv("OCL_ICD_VENDORS") ||
         std::ranges::any_of(signs, [](const char* file) { return std::filesystem::exists(file); })) {
         GTEST_SKIP() << "this machine may have an accelerator";
     }
