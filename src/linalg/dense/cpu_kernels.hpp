@@ -20,10 +20,17 @@ struct YOKE_API CpuKernels {
     static void trsm(System system, In t, InOut b);
     static void potrf(Triangle triangle, InOut a, std::size_t first_column);
     static void getrf(InOut a);
-    static void getrf(InOutTiles panel, std::span<int> pivots, const Team* team = nullptr);
+    void getrf(InOutTiles panel, std::span<int> pivots) const;
     static void exchange(std::span<const int> pivots, InOutTiles lower, const ColumnPart& part, InOut top);
-    static void check_lu(In diagonal, InTiles left, InTiles above, PivotOrigin origin);
+    static void check_lu(In diagonal, std::span<const In> left, std::span<const In> above, PivotOrigin origin);
     static void check_solution(In x);
+
+    /// C -= A B for a column of tiles of A and a row of B. The tiles of C go column by column.
+    static void update_block(InTiles a, InTiles b, InOutTiles c);
+    /// Applies the interchanges of consecutive panels to a column that has a tile for each of them.
+    static void order_rows(Views<VectorLayout<int>, Space::host, false> pivots, InOutTiles column);
+
+    const Team* team = nullptr; ///< The cores that share a panel.
 };
 
 } // namespace yoke::linalg::dense

@@ -71,8 +71,7 @@ private:
         const MatrixView<T> u = a_.block(first, middle, head, count - head);
         factor(member, first, head);
         if (member == 0) {
-            trsm(CpuKernels<T>{}, {Side::left, Triangle::lower, Op::none, Diagonal::unit},
-                 a_.block(first, first, head, head), u);
+            trsm(CpuKernels<T>{}, unit_lower, a_.block(first, first, head, head), u);
         }
         barrier_.arrive_and_wait();
         if (const Range own = rows_from(member, middle); own.count > 0) {

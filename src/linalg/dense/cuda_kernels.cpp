@@ -1,6 +1,8 @@
 #include "cuda_kernels.hpp"
 
+#include "cuda_panel.hpp"
 #include "cuda_rows.hpp"
+#include "recursive.hpp"
 
 namespace yoke::linalg::dense {
 namespace {
@@ -71,6 +73,43 @@ void call_getrf(cuda::Context& gpu, DeviceMatrix<T> a, T* workspace, int* sequen
     const Dimensions size{a};
     cuda::check(
         call(gpu.solver(), size.rows, size.cols, to_cuda(a.data()), size.ld, to_cuda(workspace), sequence, info));
+}
+
+template <Number T>
+void require_finite(cuda::Context& gpu, DeviceMatrix<const T> x, void (*fail)()) {
+    int* found = gpu.status([fail](int any) {
+        if (any != 0) fail();
+    });
+    RowKernels<CudaNumber<T>>{gpu.stream()}.find_non_finite(to_cuda(x), found);
+}
+
+/// Recursive LU of the columns `cols` of a panel, from their diagonal down.
+template <Real T>
+void factor_by_leaves(cuda::Context& gpu, DeviceMatrix<T> a, Range cols, int* sequence, void* mailbox) {
+    const auto [first, count] = cols;
+    if (count <= max_leaf_width) return cuda::check(launch_leaf(gpu.stream(), a, first, count, sequence, mailbox));
+    const std::size_t head = (count + max_leaf_width - 1) / max_leaf_width / 2 * max_leaf_width;
+    const std::size_t middle = first + head;
+    const DeviceMatrix<T> u = a.block(first, middle, head, count - head);
+    const DeviceMatrix<T> rest = a.block(middle, middle, a.rows() - middle, u.cols());
+    const CudaKernels<T> kernels{gpu};
+    factor_by_leaves(gpu, a, {first, head}, sequence, mailbox);
+    trsm(kernels, unit_lower, a.block(first, first, head, head), u);
+    kernels.gemm({.alpha = -1, .beta = 1}, a.block(middle, first, rest.rows(), head), u, rest);
+    factor_by_leaves(gpu, a, {middle, u.cols()}, sequence, mailbox);
+}
+
+/// `workspace` has room for either way.
+template <Number T>
+void factor_packed(cuda::Context& gpu, DeviceMatrix<T> a, T* workspace, int* sequence) {
+    if constexpr (Real<T>) {
+        if (leaf_fits(a.rows())) {
+            cuda::check(cudaMemsetAsync(workspace, 0, leaf_mailbox_bytes, gpu.stream()));
+            return factor_by_leaves(gpu, a, {0, a.cols()}, sequence, workspace);
+        }
+    }
+    require_finite<T>(gpu, a, fail_matrix); // cuSOLVER would prefer a zero to a NaN
+    call_getrf(gpu, a, workspace, sequence, sequence + a.cols());
 }
 
 } // namespace
@@ -157,15 +196,16 @@ void CudaKernels<T>::getrf(InOutTiles panel, DeviceSpan<int> pivots) const {
     const std::size_t cols = panel[0].cols();
     const std::size_t ld = (rows + 63) / 64 * 64; // keeps the columns, and what follows them, aligned
 
-    // The workspace has the packed panel, cuSOLVER's own, its interchanges and its info.
-    const std::size_t elements = getrf_workspace(*gpu_, InOut{panel[0].data(), rows, cols, ld});
+    // The workspace has the packed panel, the factorization's own, its interchanges and its info.
+    const std::size_t elements =
+        std::max(getrf_workspace(*gpu_, InOut{panel[0].data(), rows, cols, ld}), leaf_mailbox_bytes / sizeof(T));
     auto* memory = static_cast<T*>(gpu_->workspace((ld * cols + elements) * sizeof(T) + (cols + 1) * sizeof(int)));
     const InOut packed{memory, rows, cols, ld};
     auto* sequence = reinterpret_cast<int*>(memory + ld * cols + elements);
 
     const RowKernels<CudaNumber<T>> kernels{gpu_->stream()};
     for_each_table<T>(panel, first_rows, [&](const auto& table, bool) { kernels.pack(table, to_cuda(packed), false); });
-    call_getrf(*gpu_, packed, memory + ld * cols, sequence, sequence + cols);
+    factor_packed(*gpu_, packed, memory + ld * cols, sequence);
     for_each_table<T>(panel, first_rows, [&](const auto& table, bool) { kernels.pack(table, to_cuda(packed), true); });
     launch_interchanges(kernels.stream, sequence, static_cast<int>(rows), static_cast<int>(cols),
                         {pivots.data(), cols});
@@ -183,7 +223,8 @@ void CudaKernels<T>::exchange(DeviceSpan<const int> pivots, InOutTiles lower, co
 }
 
 template <Number T>
-void CudaKernels<T>::check_lu(In diagonal, InTiles left, InTiles above, PivotOrigin origin) const {
+void CudaKernels<T>::check_lu(In diagonal, std::span<const In> left, std::span<const In> above,
+                              PivotOrigin origin) const {
     constexpr double epsilon = std::numeric_limits<RealOf<T>>::epsilon();
     const std::size_t count = diagonal.rows();
     auto* noise =
@@ -200,10 +241,7 @@ void CudaKernels<T>::check_lu(In diagonal, InTiles left, InTiles above, PivotOri
 
 template <Number T>
 void CudaKernels<T>::check_solution(In x) const {
-    int* found = gpu_->status([](int any) {
-        if (any != 0) fail_solution();
-    });
-    RowKernels<CudaNumber<T>>{gpu_->stream()}.find_non_finite(to_cuda(x), found);
+    require_finite<T>(*gpu_, x, fail_solution);
 }
 
 template class CudaKernels<float>;

@@ -14,7 +14,6 @@ class YOKE_API CudaKernels {
 public:
     using In = DeviceMatrix<const T>;
     using InOut = DeviceMatrix<T>;
-    using InTiles = Views<MatrixLayout<T>, Space::device, false>;
     using InOutTiles = Views<MatrixLayout<T>, Space::device, true>;
 
     static constexpr std::size_t trsm_leaf = Real<T> ? max_trsm_width : std::numeric_limits<int>::max();
@@ -28,7 +27,7 @@ public:
     void getrf(InOut a) const;
     void getrf(InOutTiles panel, DeviceSpan<int> pivots) const;
     void exchange(DeviceSpan<const int> pivots, InOutTiles lower, const ColumnPart& part, InOut top) const;
-    void check_lu(In diagonal, InTiles left, InTiles above, PivotOrigin origin) const;
+    void check_lu(In diagonal, std::span<const In> left, std::span<const In> above, PivotOrigin origin) const;
     void check_solution(In x) const;
 
 private:

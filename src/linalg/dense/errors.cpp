@@ -17,16 +17,14 @@ Singular::Singular(std::size_t column, Pivoting pivoting)
                  column} {}
 
 void dense::check_lu_pivots(std::span<const double> magnitudes, std::span<const double> noise, PivotOrigin origin) {
-    constexpr double margin = 4; // for the errors that L and U have themselves
     for (std::size_t j = 0; j < magnitudes.size(); ++j) {
-        const std::size_t column = origin.first_column + j;
-        if (!std::isfinite(magnitudes[j]) || !std::isfinite(noise[j])) {
-            throw NotFinite{fmt::format("the matrix is not finite, or its factors overflow: a NaN or an infinity "
-                                        "reached the pivot in column {} (counting from 0)",
-                                        column)};
-        }
-        if (magnitudes[j] <= margin * noise[j]) throw Singular{column, origin.pivoting};
+        if (!std::isfinite(magnitudes[j]) || !std::isfinite(noise[j])) fail_matrix();
+        if (magnitudes[j] <= pivot_margin * noise[j]) throw Singular{origin.first_column + j, origin.pivoting};
     }
+}
+
+void dense::fail_matrix() {
+    throw NotFinite{"the matrix is not finite: it has a NaN or an infinity, or its factors overflowed"};
 }
 
 void dense::fail_solution() {

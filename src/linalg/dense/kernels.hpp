@@ -38,6 +38,8 @@ struct System {
     }
 };
 
+inline constexpr System unit_lower{Side::left, Triangle::lower, Op::none, Diagonal::unit};
+
 /// The tiles of a column that one task exchanges rows with.
 struct ColumnPart {
     std::vector<std::size_t> first_rows; ///< Of each tile, counted from the top tile's first. They ascend.
@@ -67,6 +69,17 @@ struct Dimensions {
     int ld;
 };
 
+/// BLAS refuses the leading dimension of an empty tile, and there is nothing to do there.
+bool is_empty(const auto& tile) {
+    return tile.rows() == 0 || tile.cols() == 0;
+}
+
+auto list_of(const auto& tiles) {
+    std::vector<decltype(tiles[0])> list;
+    for (const auto tile : tiles) list.push_back(tile);
+    return list;
+}
+
 /// The rows of a column of tiles.
 std::size_t height_of(const auto& tiles) {
     std::size_t rows = 0;
@@ -86,11 +99,18 @@ void check_cholesky_pivots(int info, const R* diagonal, std::size_t count, std::
     if (column < count) throw NotPositiveDefinite{first_column + column};
 }
 
+/// A pivot must be this many times its noise, as L and U have errors of their own.
+inline constexpr double pivot_margin = 4;
+
 /// Pivot j is what is left of A(j, j) after subtracting each L(j, k) U(k, j), so its rounding error goes by
 /// `noise[j]` = ε Σ |L(j, k)| |U(k, j)|. Comparing the two does not depend on how rows and columns are scaled. And as
 /// each element of the factors is in one of the sums, a NaN or an infinity anywhere shows there.
 void check_lu_pivots(std::span<const double> magnitudes, std::span<const double> noise, PivotOrigin origin);
 
+/// @name Throwing `NotFinite`
+/// @{
+[[noreturn]] void fail_matrix();
 [[noreturn]] void fail_solution();
+/// @}
 
 } // namespace yoke::linalg::dense

@@ -17,11 +17,6 @@ struct TileOperation {
     using TileElement = T;
 };
 
-/// BLAS refuses the leading dimension of an empty tile, and there is nothing to do there.
-bool is_empty(const auto& tile) {
-    return tile.rows() == 0 || tile.cols() == 0;
-}
-
 /// No tile is empty. If β is 0, `c` has undefined contents.
 template <Number T>
 struct Gemm : TileOperation<T> {
@@ -75,19 +70,25 @@ struct Potrf : TileOperation<T> {
     }
 };
 
+/// This and `Panel` check their pivots against the diagonal tile alone, which stops a factorization at the first that
+/// is zero or not finite.
 template <Number T>
 struct Getrf : TileOperation<T> {
     static constexpr std::string_view name = "getrf";
-    static void run(const auto& kernels, auto a) {
-        if (!is_empty(a)) kernels.getrf(a);
+    static void run(const auto& kernels, auto a, std::size_t first_column) {
+        if (is_empty(a)) return;
+        kernels.getrf(a);
+        kernels.check_lu(a, {}, {}, {first_column, Pivoting::none});
     }
 };
 
 template <Number T>
 struct Panel : TileOperation<T> {
     static constexpr std::string_view name = "panel";
-    static void run(const auto& kernels, auto panel, auto pivots) {
-        if (!is_empty(panel[0])) kernels.getrf(panel, pivots);
+    static void run(const auto& kernels, auto panel, auto pivots, std::size_t first_column) {
+        if (is_empty(panel[0])) return;
+        kernels.getrf(panel, pivots);
+        kernels.check_lu(panel[0], {}, {}, {first_column, Pivoting::partial});
     }
 };
 
@@ -99,12 +100,11 @@ struct Exchange : TileOperation<T> {
     }
 };
 
-/// It names the diagonal tile before its own, so that the first bad pivot is the one that is reported.
 template <Number T>
 struct CheckLu : TileOperation<T> {
     static constexpr std::string_view name = "check_lu";
-    static void run(const auto& kernels, auto diagonal, auto left, auto above, auto /*previous*/, PivotOrigin origin) {
-        if (!is_empty(diagonal)) kernels.check_lu(diagonal, left, above, origin);
+    static void run(const auto& kernels, auto diagonal, auto left, auto above, PivotOrigin origin) {
+        if (!is_empty(diagonal)) kernels.check_lu(diagonal, list_of(left), list_of(above), origin);
     }
 };
 

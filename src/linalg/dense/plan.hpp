@@ -15,10 +15,19 @@
 
 namespace yoke::linalg::dense {
 
+/// How many tiles one task of LU updates.
+struct BlockShape {
+    std::size_t rows = 1;
+    std::size_t cols = 1;
+};
+
 /// The plan of a process that has all the tiles. Indices in Cholesky are those of the lower triangle.
 class YOKE_API OneNode {
 public:
-    OneNode(const Runtime& rt, Routine routine, std::size_t steps);
+    template <Number T>
+    OneNode(const Runtime& rt, Routine routine, const TiledMatrix<T>& result)
+        : OneNode{rt, routine, result.row_ranges(),
+                  !result.tiles().empty() && result(0, 0).layout().ld >= result.rows()} {}
 
     /// The first row from `i` on for which Cholesky's task on the tiles (i, j), (i, k) and (j, k) matters here.
     static std::size_t next_row(std::size_t i, std::size_t /*j*/, std::size_t /*k*/) { return i; }
@@ -31,11 +40,27 @@ public:
     /// The size of the team for a panel of LU. With 1, it is an ordinary task, which a device can run.
     [[nodiscard]] std::size_t panel_cores(std::size_t rows, std::size_t cols) const;
 
+    /// @name What a plan for several nodes leaves out
+    /// @{
+
+    /// A core packs the inputs of each product, so a large block of adjacent tiles goes faster than one at a time.
+    [[nodiscard]] BlockShape block_shape(std::size_t k) const;
+    /// Whether L's rows are put in order once, at the end. That is cheaper for a core, but would keep all of L on a
+    /// device until then.
+    [[nodiscard]] bool orders_rows_last() const { return cores_ > 0; }
+    /// @}
+
 private:
+    OneNode(const Runtime& rt, Routine routine, const std::vector<Range>& rows, bool is_one_array);
+
     Routine routine_;
     std::size_t steps_;
-    std::size_t cores_; ///< 0 if there is a device.
+    std::size_t cores_;            ///< 0 if there is a device.
+    std::size_t widest_block_ = 1; ///< In tiles.
 };
+
+template <class Plan>
+concept SharesMemory = requires(const Plan& plan) { plan.block_shape(0); };
 
 template <class Operation>
 const auto& codelet_of() {

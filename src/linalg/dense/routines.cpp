@@ -15,6 +15,22 @@ Blocks blocks_like(const std::vector<Range>& ranges) {
     return Blocks::of_sizes(std::move(sizes));
 }
 
+/// As `Matrix::tiles`, without the search for overlaps, which takes 3 to 7% as long as a small factorization.
+template <Number T>
+TiledMatrix<T> tiles_to_factor(const Runtime& rt, const Matrix<T>& a, Routine routine) {
+    const Blocks blocks = Blocks::of_size(tile_size(rt, a.rows(), routine));
+    const auto rows = blocks.cut(a.rows());
+    const auto cols = blocks.cut(a.cols());
+    const std::size_t ld = a.layout().ld;
+    std::vector<Piece<MatrixLayout<T>>> pieces;
+    for (const Range col : cols) {
+        for (const Range row : rows) {
+            pieces.push_back({{row.count, col.count, ld}, {(row.first + col.first * ld) * sizeof(T)}});
+        }
+    }
+    return {rows, cols, a.partition(pieces, Overlap::unchecked)};
+}
+
 } // namespace
 
 std::vector<std::size_t> Pivots::interchanges(Runtime& rt) const {
@@ -49,14 +65,14 @@ void gemm(Runtime& rt, const TiledMatrix<T>& a, const TiledMatrix<T>& b, const T
     require.alike(left.cols, right.rows, "columns in op(A) as rows in op(B)");
     require.alike(left.rows, result.rows, "rows in op(A) as in C");
     require.alike(right.cols, result.cols, "columns in op(B) as in C");
-    dense::submit_gemm<T>(rt, a, b, c, product, dense::OneNode{rt, Routine::gemm, c.tile_cols()});
+    dense::submit_gemm<T>(rt, a, b, c, product, dense::OneNode{rt, Routine::gemm, c});
 }
 
 template <Number T>
 void cholesky(Runtime& rt, const TiledMatrix<T>& a, Triangle triangle) {
     dense::Requirements{"cholesky"}.square({"A", a}, triangle);
     if (a.rows() == 0) return;
-    dense::submit_cholesky<T>(rt, a, triangle, dense::OneNode{rt, Routine::cholesky, a.tile_cols()});
+    dense::submit_cholesky<T>(rt, a, triangle, dense::OneNode{rt, Routine::cholesky, a});
 }
 
 template <Number T>
@@ -74,7 +90,7 @@ Pivots lu(Runtime& rt, const TiledMatrix<T>& a, Pivoting pivoting) {
     if (pivoting == Pivoting::partial) {
         for (const Range panel : a.col_ranges()) panels.push_back(rt.vector<int>(dense::pivots_size(panel.count)));
     }
-    dense::submit_lu<T>(rt, a, panels, dense::OneNode{rt, Routine::lu, a.tile_cols()});
+    dense::submit_lu<T>(rt, a, panels, dense::OneNode{rt, Routine::lu, a});
     return {a.col_ranges(), std::move(panels)};
 }
 
@@ -84,7 +100,7 @@ void lu_solve(Runtime& rt, const TiledMatrix<T>& factors, const Pivots& pivots, 
     require.system({"A", factors}, {"B", b});
     require.alike(pivots.ranges(), b.row_ranges(), "pivots as rows");
     if (b.rows() == 0) return;
-    dense::submit_lu_solve<T>(rt, factors, pivots.panels(), b, dense::OneNode{rt, Routine::lu, b.tile_rows()});
+    dense::submit_lu_solve<T>(rt, factors, pivots.panels(), b, dense::OneNode{rt, Routine::lu, b});
 }
 
 template <Number T>
@@ -98,7 +114,7 @@ void gemm(Runtime& rt, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& 
 
 template <Number T>
 void cholesky(Runtime& rt, const Matrix<T>& a, Triangle triangle) {
-    cholesky(rt, a.tiles(tile_size(rt, a.rows())), triangle);
+    cholesky(rt, tiles_to_factor(rt, a, Routine::cholesky), triangle);
 }
 
 template <Number T>
@@ -110,7 +126,7 @@ void cholesky_solve(Runtime& rt, const Matrix<T>& factor, const Matrix<T>& b, Tr
 
 template <Number T>
 Pivots lu(Runtime& rt, const Matrix<T>& a, Pivoting pivoting) {
-    return lu(rt, a.tiles(tile_size(rt, a.rows(), Routine::lu)), pivoting);
+    return lu(rt, tiles_to_factor(rt, a, Routine::lu), pivoting);
 }
 
 template <Number T>

@@ -3,6 +3,7 @@
 #include <yoke/linalg/dense.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace yoke::linalg {
@@ -11,15 +12,20 @@ namespace {
 /// Enough tiles to keep the cores busy along the critical path, each large enough for gemm's full rate.
 std::size_t tile_for_cores(std::size_t n, std::size_t cores, Routine routine) {
     constexpr double multiple = 32;
-    const double per_core = routine == Routine::gemm ? 2 : 5;
-    const double tiles_per_side = per_core * std::sqrt(static_cast<double>(cores));
-    const double size = std::round(static_cast<double>(n) / tiles_per_side / multiple) * multiple;
-    return static_cast<std::size_t>(std::clamp(size, 128.0, routine == Routine::lu ? 512.0 : 768.0));
+    const auto for_tiles = [&](double per_root_core, double least, double most) {
+        const double tiles_per_side = per_root_core * std::sqrt(static_cast<double>(cores));
+        const double size = std::round(static_cast<double>(n) / tiles_per_side / multiple) * multiple;
+        return static_cast<std::size_t>(std::clamp(size, least, most));
+    };
+    // LU's panels are a longer critical path, and it makes up for narrow ones by updating blocks of tiles.
+    if (routine == Routine::lu) return for_tiles(8, 64, 512);
+    return for_tiles(routine == Routine::gemm ? 2 : 5, 128, 768);
 }
 
 /// Large tiles fill a GPU; small ones let it start sooner and leave less to copy back at the end.
 std::size_t tile_for_accelerators(std::size_t n, Routine routine) {
-    if (n >= (routine == Routine::gemm ? 8192 : 24576)) return 2048;
+    if (routine == Routine::gemm) return std::clamp<std::size_t>(std::bit_floor(n / 2), 512, 4096);
+    if (n >= 24576) return 2048;
     return n >= 4096 ? 1024 : 512;
 }
 

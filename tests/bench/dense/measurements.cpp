@@ -29,8 +29,8 @@ double DenseCase::best_seconds(std::size_t repetitions, const std::function<doub
         fill(0);
         // No copy of an input stays on a device.
         for (const auto& operand : operands_) {
- const auto guard = rt_.acquire(yoke::read_write(operand.tiles()(0, 0)));
-}
+            const auto guard = rt_.acquire(yoke::read_write(operand.tiles()(0, 0)));
+        }
         rt_.wait();
         return run();
     });

@@ -63,6 +63,23 @@ TEST_P(Lu, TakesMoreTilesThanOneKernelDoes) {
     expect_lu_and_solution<double>(rt(), Dense::random(70, 70, false), Blocks::of_size(2));
 }
 
+TEST_P(Lu, TakesPanelsTallerThanABlockOfThreads) {
+    expect_lu_and_solution<double>(rt(), Dense::random(600, 600, false), Blocks::of_size(200));
+}
+
+TEST_P(Lu, WorksOnSeparateTiles) {
+    const Dense values = Dense::random(100, 100, false);
+    const Stored<double> in_place{rt(), values};
+    const Stored<double> copied{rt(), values};
+    const auto borrowed = copied.handle().tiles(16);
+    const auto owned = rt().tiled_matrix<double>(100, 100, 16);
+    for (std::size_t t = 0; t < owned.tiles().size(); ++t) rt().copy(borrowed.tiles()[t], owned.tiles()[t]);
+    const linalg::Pivots pivots = linalg::lu(rt(), owned);
+    for (std::size_t t = 0; t < owned.tiles().size(); ++t) rt().copy(owned.tiles()[t], borrowed.tiles()[t]);
+    EXPECT_EQ(pivots.interchanges(rt()), linalg::lu(rt(), in_place.handle()).interchanges(rt()));
+    EXPECT_TRUE(is_near(copied.values(), in_place.values(), 1e-11));
+}
+
 TEST_P(Lu, ExchangesOneRowAgainAndAgain) {
     constexpr std::size_t n = 30;
     Dense shift{n, n};
@@ -144,8 +161,8 @@ TEST(LuOperands, MustFitEachOther) {
 }
 
 TEST(LuInTeams, SharesTallPanelsAmongCores) {
-    Runtime rt{machine(12)};
-    expect_lu_and_solution<double>(rt, Dense::random(650, 650, false), Blocks::of_size(150));
+    Runtime rt{machine(8)};
+    expect_lu_and_solution<double>(rt, Dense::random(1180, 1180, false), Blocks::of_size(590));
 }
 
 TEST(LuUnderPressure, FinishesOnDevicesThatHoldAFewColumns) {

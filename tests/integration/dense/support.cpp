@@ -73,6 +73,7 @@ std::vector<Cut> square_cuts() {
             {1, {}},
             {7, Blocks::of_size(1)},
             {97, Blocks::of_size(32)},
+            {59, Blocks::of_size(3)},
             {40, Blocks::of_sizes({0, 5, 0, 24, 11, 0})},
             {140, {}},
             {290, Blocks::of_size(270)}};
