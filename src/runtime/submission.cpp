@@ -57,7 +57,9 @@ void submit_with_options(Thread& thread, Submission& submission) {
     std::optional<TagState::Claim> claim;
     if (tag) claim.emplace(*tag, options.after);
 
-    std::vector<Operand> operands{submission.operands.begin(), submission.operands.end()};
+    std::vector<Operand> operands;
+    operands.reserve(submission.operands.size() + options.after.size() + 2); // and a future's token, and a tag's
+    operands.assign(submission.operands.begin(), submission.operands.end());
     for (const DataPointer& token : options.after) operands.emplace_back(token.get(), Mode::read);
     if (options.completion) operands.emplace_back(options.completion.get(), Mode::write);
     const std::size_t linked = operands.size();

@@ -38,23 +38,21 @@ public:
 
     void restart(TagEntry& entry) {
         if (!entry.is_claimed) return;
-        Tag next = runtime().tag(fmt::format("{:#x}", entry.id));
+        Tag next = runtime().tag(fmt::format("{:x}", entry.id));
         if (entry.round++ > 0) old_tags_.push_back(std::move(entry.tag));
         entry.tag = std::move(next);
         entry.is_claimed = false;
     }
 
-    void remove(starpu_tag_t id) {
-        if (auto node = table().extract(id)) removed_.insert(std::move(node));
-    }
-    void remove_all() { removed_.swap(table()); }
-
-    Tags() = default;
-    Tags(const Tags&) = delete;
-    Tags& operator=(const Tags&) = delete;
     /// Cutting the links first keeps a long chain of tags from being destroyed by recursion.
-    ~Tags() {
-        for (auto& [id, entry] : removed_) old_dependencies_.push_back(std::move(entry->dependencies));
+    void remove(starpu_tag_t id) {
+        removed_ = table().extract(id);
+        if (removed_) cut_ = std::move(removed_.mapped()->dependencies);
+    }
+
+    static std::optional<starpu_tag_t> any_id() {
+        const Tags lock;
+        return table().empty() ? std::nullopt : std::optional{table().begin()->first};
     }
 
 private:
@@ -65,8 +63,8 @@ private:
     static inline std::mutex mutex;
 
     std::vector<Tag> old_tags_;
-    std::vector<std::vector<TagEntry::Dependency>> old_dependencies_;
-    TagTable removed_;
+    std::vector<TagEntry::Dependency> cut_;
+    TagTable::node_type removed_;
     std::scoped_lock<std::mutex> lock_{mutex};
 };
 
@@ -76,6 +74,7 @@ TagClaim::TagClaim(starpu_tag_t id, std::vector<Completion>& after) {
     Tags tags;
     entry_ = tags.find(id);
     tags.restart(*entry_);
+    after.reserve(after.size() + entry_->dependencies.size());
     for (auto& [dependency, used_round] : entry_->dependencies) {
         if (dependency->round == used_round) tags.restart(*dependency);
         used_round = dependency->round;
@@ -93,7 +92,7 @@ TagClaim::~TagClaim() {
 }
 
 void forget_tags() {
-    Tags{}.remove_all();
+    while (const auto id = Tags::any_id()) Tags{}.remove(*id);
 }
 
 } // namespace yoke::starpu
@@ -105,6 +104,7 @@ void starpu_tag_declare_deps_array(starpu_tag_t id, unsigned ndeps, starpu_tag_t
     or_abort([&] {
         Tags tags;
         TagEntry& entry = *tags.find(id);
+        if (entry.dependencies.empty()) entry.dependencies.reserve(ndeps);
         for (const starpu_tag_t dependency : std::span{dependencies, ndeps}) {
             if (dependency == id) throw UsageError{fmt::format("the tag {:#x} cannot depend on itself", id)};
             entry.dependencies.push_back({tags.find(dependency), 0});
@@ -115,9 +115,11 @@ void starpu_tag_declare_deps_array(starpu_tag_t id, unsigned ndeps, starpu_tag_t
 void starpu_tag_declare_deps(starpu_tag_t id, unsigned ndeps, ...) {
     std::va_list dependencies;
     va_start(dependencies, ndeps);
-    for (unsigned index = 0; index < ndeps; ++index) {
-        starpu_tag_t dependency = va_arg(dependencies, starpu_tag_t);
-        starpu_tag_declare_deps_array(id, 1, &dependency);
+    std::array<starpu_tag_t, 16> some;
+    for (unsigned count = 0; ndeps > 0; ndeps -= count) {
+        count = std::min<unsigned>(ndeps, some.size());
+        for (starpu_tag_t& dependency : std::span{some}.first(count)) dependency = va_arg(dependencies, starpu_tag_t);
+        starpu_tag_declare_deps_array(id, count, some.data());
     }
     va_end(dependencies);
 }
