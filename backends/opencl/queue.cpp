@@ -57,21 +57,23 @@ void OpenclQueue::copy(const Copy& copy) {
 }
 
 cl_int OpenclQueue::upload(const Copy& copy) {
-    const auto [buffer, offset] = context_.locate(copy.to);
+    const Location to = context_.locate(copy.to);
     if (copy.height == 1) {
-        return clEnqueueWriteBuffer(queue_(), buffer, CL_FALSE, offset, copy.width, copy.from, 0, nullptr, nullptr);
+        return clEnqueueWriteBuffer(queue_(), to.buffer, CL_FALSE, to.offset, copy.width, copy.from, 0, nullptr,
+                                    nullptr);
     }
-    return clEnqueueWriteBufferRect(queue_(), buffer, CL_FALSE, Triple{offset}.data(), Triple{}.data(),
+    return clEnqueueWriteBufferRect(queue_(), to.buffer, CL_FALSE, Triple{to.offset}.data(), Triple{}.data(),
                                     Triple{copy.width, copy.height, 1}.data(), copy.to_pitch, 0, copy.from_pitch, 0,
                                     copy.from, 0, nullptr, nullptr);
 }
 
 cl_int OpenclQueue::download(const Copy& copy) {
-    const auto [buffer, offset] = context_.locate(copy.from);
+    const Location from = context_.locate(copy.from);
     if (copy.height == 1) {
-        return clEnqueueReadBuffer(queue_(), buffer, CL_FALSE, offset, copy.width, copy.to, 0, nullptr, nullptr);
+        return clEnqueueReadBuffer(queue_(), from.buffer, CL_FALSE, from.offset, copy.width, copy.to, 0, nullptr,
+                                   nullptr);
     }
-    return clEnqueueReadBufferRect(queue_(), buffer, CL_FALSE, Triple{offset}.data(), Triple{}.data(),
+    return clEnqueueReadBufferRect(queue_(), from.buffer, CL_FALSE, Triple{from.offset}.data(), Triple{}.data(),
                                    Triple{copy.width, copy.height, 1}.data(), copy.from_pitch, 0, copy.to_pitch, 0,
                                    copy.to, 0, nullptr, nullptr);
 }

@@ -114,7 +114,7 @@ protected:
         const Runtime rt{config};
         std::cout << "workers:";
         for (const WorkerInfo& worker : rt.workers()) std::cout << " [" << worker.name << ", " << worker.model << "]";
-        std::cout << std::endl;
+        std::cout << '\n';
         if (shape.dpus == 0 && rt.workers().size() == 1 + shape.sims) GTEST_SKIP() << "this machine has no such device";
     }
 
