@@ -1,4 +1,5 @@
 #pragma once
+/* NOLINTBEGIN(modernize-*): this is C */
 
 /** @file
  * Tasks and messages across MPI ranks.
@@ -237,3 +238,4 @@ YOKE_STARPU_NO_CHECKPOINTS int starpu_mpi_checkpoint_template_submit(starpu_mpi_
 /** @} */
 
 YOKE_STARPU_END
+/* NOLINTEND(modernize-*) */

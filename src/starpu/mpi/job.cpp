@@ -16,25 +16,12 @@ std::atomic<Job*> current_job{nullptr};
 
 /// Waits until nothing is pending but these messages, whose other ends may be waiting for this thread to go on.
 void wait_for_all_but(const Backlog& messages) {
-    using namespace std::chrono_literals;
-    using Clock = std::chrono::steady_clock;
-    constexpr auto patience = 10s;
     Runtime& rt = starpu::runtime();
-    std::size_t last_pending = 0;
-    bool has_reported = false;
-    for (const Clock::time_point start = Clock::now(); messages.posted > messages.ended;) {
+    for (Naps naps{"tasks"}; messages.posted > messages.ended; naps.take()) {
         // In this order, a message that comes or goes meanwhile is never taken for more than it is.
         const std::size_t posted = messages.posted;
         const std::size_t pending = rt.pending_tasks();
         if (pending + messages.ended <= posted) return;
-
-        const Clock::duration waited = Clock::now() - start;
-        if (std::exchange(last_pending, pending) == pending && waited > patience &&
-            !std::exchange(has_reported, true)) {
-            fmt::print(stderr, "yoke-starpu: rank {} has waited {} s for tasks, and {} message(s) have not ended\n",
-                       job().cluster.rank(), patience.count(), messages.posted - messages.ended);
-        }
-        std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 16, 20us, 1ms));
     }
     rt.wait_for_tasks();
 }
@@ -115,6 +102,17 @@ Job& job() {
     Job* found = current_job.load(std::memory_order_acquire);
     if (!found) throw UsageError{"starpu_mpi_init has not been called"};
     return *found;
+}
+
+void Naps::take() {
+    using namespace std::chrono_literals;
+    constexpr auto patience = 10s;
+    const Clock::duration waited = Clock::now() - start_;
+    if (waited > patience && !std::exchange(has_reported_, true)) {
+        fmt::print(stderr, "yoke-starpu: rank {} has waited {} s for {}, with {} task(s) and message(s) pending\n",
+                   job().cluster.rank(), patience.count(), awaited_, starpu::runtime().pending_tasks());
+    }
+    std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 16, 20us, 1ms));
 }
 
 bool is_mpi_finalized() {

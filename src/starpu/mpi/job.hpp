@@ -7,6 +7,7 @@
 #include <yoke/mpi/cluster.hpp>
 #include <yoke/starpu.hpp>
 
+#include <chrono>
 #include <unordered_set>
 
 namespace yoke::starpu_mpi {
@@ -37,6 +38,20 @@ struct Job {
     std::recursive_mutex mutex;
     std::unordered_set<Residence*> adopted;
     mpi::Cluster cluster;
+};
+
+using Clock = std::chrono::steady_clock;
+
+/// Paces a wait that the runtime cannot do, and reports it once if it lasts.
+class Naps {
+public:
+    explicit Naps(std::string_view awaited) : awaited_{awaited} {}
+    void take();
+
+private:
+    std::string_view awaited_;
+    Clock::time_point start_ = Clock::now();
+    bool has_reported_ = false;
 };
 
 /// Throws `UsageError` if there is none.

@@ -67,12 +67,10 @@ Pending& pending_of(starpu_mpi_req* req) {
     return *static_cast<Pending*>(*req);
 }
 
-/// Leaves it pending if the wait itself is refused.
 int collect(starpu_mpi_req* req, MPI_Status* status) {
-    const Pending& pending = pending_of(req);
-    const int error = pending.wait(status);
-    if (pending.request->has_ended()) delete static_cast<Pending*>(std::exchange(*req, nullptr));
-    return error;
+    const std::unique_ptr<Pending> pending{&pending_of(req)};
+    *req = nullptr;
+    return pending->wait(status);
 }
 
 int detach(const Envelope& envelope, Callback callback) {

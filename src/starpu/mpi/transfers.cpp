@@ -61,20 +61,26 @@ void Request::end(const std::exception_ptr& error) {
 
 void Request::wait() {
     // A prompt answer comes sooner than this thread could sleep and be woken.
-    using Clock = std::chrono::steady_clock;
     constexpr std::chrono::microseconds patience{200};
     for (Clock::time_point last_event = Clock::now(); !has_ended_ && Clock::now() - last_event < patience;) {
         job().cluster.progress() ? static_cast<void>(last_event = Clock::now()) : std::this_thread::yield();
     }
-    if (!has_ended_) {
-        const Tag end = starpu::runtime().tag("the end of an MPI message");
-        std::unique_lock lock{mutex_};
-        const bool is_pending = !has_ended_;
-        if (is_pending) end_ = end;
-        lock.unlock();
-        is_pending ? end.wait() : end.signal();
-    }
+    if (!has_ended_) sleep();
     if (error_) std::rethrow_exception(error_);
+}
+
+void Request::sleep() {
+    const Tag end = starpu::runtime().tag("the end of an MPI message");
+    std::unique_lock lock{mutex_};
+    const bool is_pending = !has_ended_;
+    if (is_pending) end_ = end;
+    lock.unlock();
+    try {
+        is_pending ? end.wait() : end.signal();
+    } catch (const DeadlockError&) {
+        // This thread has paused the workers, but messages go on without them.
+        for (Naps naps{"a message, with its workers paused"}; !has_ended_; naps.take()) job().cluster.progress();
+    }
 }
 
 } // namespace yoke::starpu_mpi

@@ -37,6 +37,7 @@ public:
 
 private:
     void end(const std::exception_ptr& error);
+    void sleep();
 
     std::mutex mutex_;
     std::atomic<bool> has_ended_{false};

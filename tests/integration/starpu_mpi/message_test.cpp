@@ -1,5 +1,7 @@
 #include "ranks.hpp"
 
+#include <thread>
+
 namespace yoke::test {
 namespace {
 
@@ -62,6 +64,13 @@ TEST_F(Messages, HoldUpNeitherABarrierNorAWaitForTasks) {
     EXPECT_EQ(starpu_mpi_wait_for_all(world), 0);
     EXPECT_EQ(calls, 3);
     EXPECT_EQ(here(received), previous());
+}
+
+TEST_F(Messages, GoOnWhileTheWorkersArePaused) {
+    starpu_pause();
+    if (rank == 0) std::this_thread::sleep_for(std::chrono::milliseconds{30}); // so that the others go to sleep
+    EXPECT_EQ(starpu_mpi_barrier(world), 0);
+    starpu_resume();
 }
 
 TEST_F(Messages, UnlockTags) {
