@@ -27,12 +27,12 @@ auto with_access(Record& record, int node, starpu_data_access_mode mode, const a
 template <class G>
 void keep(Record& record, G guard) {
     std::shared_ptr<void> kept = std::make_shared<G>(std::move(guard));
-    const std::scoped_lock lock{record.guards_mutex};
+    const std::scoped_lock lock{record.mutex};
     record.guards.push_back(std::move(kept));
 }
 
 std::shared_ptr<void> take_guard(Record& record) {
-    const std::scoped_lock lock{record.guards_mutex};
+    const std::scoped_lock lock{record.mutex};
     if (record.guards.empty()) throw UsageError{"the handle is released, but is not acquired"};
     std::shared_ptr<void> guard = std::move(record.guards.back());
     record.guards.pop_back();
@@ -154,8 +154,12 @@ int starpu_data_cpy_priority(starpu_data_handle_t dst, starpu_data_handle_t src,
     return starpu_data_cpy(dst, src, asynchronous, callback, callback_arg);
 }
 
-int starpu_data_prefetch_on_node(starpu_data_handle_t handle, unsigned node, unsigned /*async*/) {
+int starpu_data_prefetch_on_node(starpu_data_handle_t handle, unsigned node, unsigned async) {
     return status_of([&] {
+        if (node == STARPU_MAIN_RAM && !async && runtime().has_contents(data_of(handle))) {
+            refuse_inside_task("a synchronous starpu_data_prefetch_on_node");
+            return runtime().acquire(read(handle->data)).release();
+        }
         if (const Worker* worker = session().worker_on(node))
             return runtime().prefetch(data_of(handle), worker->info.id);
         if (node >= starpu_memory_nodes_get_count()) throw UsageError{fmt::format("there is no node {}", node)};

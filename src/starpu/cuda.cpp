@@ -8,10 +8,14 @@
 #include <map>
 
 // The legacy cublas.h cannot be included beside cublas_v2.h.
+extern "C" cublasStatus_t cublasInit();                               // NOLINT(readability-identifier-naming): cuBLAS's
 extern "C" cublasStatus_t cublasSetKernelStream(cudaStream_t stream); // NOLINT(readability-identifier-naming): cuBLAS's
 
 namespace yoke::starpu {
 namespace {
+
+/// After `starpu_cublas_init`, a function may take it that the legacy API uses its stream.
+std::atomic<bool> binds_legacy_cublas{false};
 
 struct CudaBodies {
     template <std::size_t I>
@@ -22,6 +26,7 @@ struct CudaBodies {
         const starpu_codelet& codelet = *call.task->cl;
         // Yoke orders the work before it only on the stream, and such a function need not use that.
         if ((codelet.cuda_flags[I] & STARPU_CUDA_ASYNC) == 0) cuda::check(cudaStreamSynchronize(gpu.stream()));
+        if (binds_legacy_cublas) cuda::check(cublasSetKernelStream(gpu.stream()));
         run_function(frame, call, functions_of(codelet, STARPU_CUDA_WORKER)[I], views);
     }
 };
@@ -49,6 +54,7 @@ Handle library_handle(Handle (cuda::Context::*get)()) {
 void start_cublas(void* /*arg*/) {
     or_abort([] {
         cuda::Context& gpu = *current_gpu();
+        cuda::check(cublasInit());
         auto* cells = static_cast<float*>(gpu.workspace(2 * sizeof(float)));
         const float one = 1;
         cuda::check(
@@ -136,6 +142,11 @@ void starpu_cublas_set_stream() {
 
 void starpu_cublas_init() {
     starpu_execute_on_each_worker(&start_cublas, nullptr, STARPU_CUDA);
+    binds_legacy_cublas = starpu_cuda_worker_get_count() > 0;
+}
+
+void starpu_cublas_shutdown() {
+    binds_legacy_cublas = false;
 }
 
 void starpu_cusolver_init() {

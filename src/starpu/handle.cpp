@@ -158,14 +158,20 @@ void* local_interface(starpu_data_handle_t handle) {
     return own ? own : record_of(handle).interface(STARPU_MAIN_RAM);
 }
 
+const Token& deferrals_of(Record& record) {
+    const std::scoped_lock lock{record.mutex};
+    if (!record.deferrals) record.deferrals = runtime().token();
+    return record.deferrals;
+}
+
 void wait_for_deferred(Record& record) {
-    if (record.deferred == 0) return;
-    // Only a wait of Yoke's reports a stall, so this one sleeps in those: the deferred tasks are among all tasks.
-    runtime().wait_for_tasks();
+    if (const std::scoped_lock lock{record.mutex}; !record.deferrals) return;
+    runtime().acquire(write(record.deferrals)).release();
 }
 
 Data<InterfaceLayout> take_data(Record& record) {
     record.attachment.reset();
+    record.deferrals = {};
     return std::move(record.data);
 }
 

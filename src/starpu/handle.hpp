@@ -47,7 +47,9 @@ Record& record_of(starpu_data_handle_t handle);
 void settle(Record& record, std::span<std::byte* const> addresses);
 /// The interface that the calling task has for the handle, or else the one for main memory.
 void* local_interface(starpu_data_handle_t handle);
-/// Waits until all the tasks submitted with the handle are Yoke's.
+/// What a task on the handle or its descendants reads, while it waits for explicit dependencies to be given to Yoke.
+const Token& deferrals_of(Record& record);
+/// Waits until all the tasks submitted with the handle or its descendants are Yoke's.
 void wait_for_deferred(Record& record);
 /// Gives up the Yoke handle, and with it the record.
 Data<InterfaceLayout> take_data(Record& record);
@@ -91,9 +93,9 @@ struct _starpu_data_state { // NOLINT(readability-identifier-naming): StarPU's n
     _starpu_data_state* parent = nullptr;
     std::vector<starpu_data_handle_t> children; ///< Of `starpu_data_partition`.
     std::atomic<unsigned> plans{0};
-    std::atomic<unsigned> deferred{0}; ///< Tasks that wait for explicit dependencies before they are given to Yoke.
 
-    std::mutex guards_mutex;
+    std::mutex mutex; ///< For the next two.
+    yoke::Token deferrals;
     std::vector<std::shared_ptr<void>> guards; ///< Several only if all of them read, so any will do for a release.
     void* user_data = nullptr;
     std::shared_ptr<void> attachment;

@@ -15,7 +15,6 @@ void starpu_data_unpartition_readonly_submit(starpu_data_handle_t, unsigned, sta
 void starpu_set_limit_min_submitted_tasks(int) {}
 
 // The handles end with the runtime.
-void starpu_cublas_shutdown() {}
 void starpu_cusolver_shutdown() {}
 
 // There is no HIP worker.

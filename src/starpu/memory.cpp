@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <filesystem>
 #include <mutex>
 #include <unordered_map>
 
@@ -140,6 +141,8 @@ int starpu_memory_node_get_name(unsigned node, char* name, size_t size) {
 
 int starpu_disk_register(starpu_disk_ops* /*ops*/, void* path, starpu_ssize_t /*size*/) {
     const char* directory = path ? static_cast<const char*>(path) : "";
+    std::error_code error;
+    if (std::filesystem::create_directories(directory, error); error) return -error.value();
     if (access(directory, W_OK | X_OK) != 0) return -errno;
     return status_of([&] {
         Session& current = session();

@@ -22,5 +22,6 @@ bool cuda_unpin(void* /*address*/) {
 } // namespace yoke::starpu
 
 void starpu_cublas_init() {}
+void starpu_cublas_shutdown() {}
 void starpu_cublas_set_stream() {}
 void starpu_cusolver_init() {}

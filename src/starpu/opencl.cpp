@@ -34,15 +34,33 @@ public:
         const cl_buffer_region region{location.offset, bytes};
         cl_int status = CL_SUCCESS;
         cl_mem buffer = clCreateSubBuffer(location.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+        // Yoke aligns to 256 bytes, and a device may ask for more.
+        const bool is_copy = status == CL_MISALIGNED_SUB_BUFFER_OFFSET;
+        if (is_copy) buffer = clCreateBuffer(device.context(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
         opencl::check(status, "making a buffer for a task's data");
-        made_.push_back({address, buffer});
+        made_.push_back({address, buffer, is_copy ? bytes : 0});
+        if (is_copy) {
+            opencl::check(clEnqueueCopyBuffer(device.queue(), location.buffer, buffer, location.offset, 0, bytes, 0,
+                                              nullptr, nullptr));
+        }
         return buffer;
+    }
+
+    /// Call it behind the task's work.
+    void copy_back(const opencl::Context& device) const {
+        for (const Made& made : made_) {
+            if (made.copied_bytes == 0) continue;
+            const opencl::Location location = device.locate(made.address);
+            opencl::check(clEnqueueCopyBuffer(device.queue(), made.buffer, location.buffer, 0, location.offset,
+                                              made.copied_bytes, 0, nullptr, nullptr));
+        }
     }
 
 private:
     struct Made {
         std::byte* address;
         cl_mem buffer;
+        std::size_t copied_bytes; ///< 0 for a true sub-buffer.
     };
     std::vector<Made> made_;
 };
@@ -59,6 +77,7 @@ struct OpenclBodies {
                      [&](std::byte* address, std::size_t bytes) {
                          return reinterpret_cast<std::uintptr_t>(buffers.at(device, address, bytes));
                      });
+        buffers.copy_back(device);
     }
 };
 

@@ -51,10 +51,10 @@ std::vector<starpu_data_handle_t> make_children(Record& parent, starpu_data_filt
         Record& child = *children[index];
         child.data = std::move(handles[index]);
         if (parent.writes_through) starpu_data_set_wt_mask(&child, 1U << STARPU_MAIN_RAM);
-        if (parent.combiner) {
-            starpu_data_set_reduction_methods_with_args(&child, parent.combiner->cl, parent.combiner->cl_arg,
-                                                        parent.initializer->cl, parent.initializer->cl_arg);
-        }
+        if (!parent.initializer) continue;
+        const starpu_task combiner = parent.combiner ? *parent.combiner : starpu_task{};
+        starpu_data_set_reduction_methods_with_args(&child, combiner.cl, combiner.cl_arg, parent.initializer->cl,
+                                                    parent.initializer->cl_arg);
     }
     return children;
 }
@@ -70,11 +70,10 @@ void partition_leaves(Record& record, starpu_data_filter& filter) {
 }
 
 /// Yoke gathers the children when their last handle is gone.
-void drop_children(std::span<const starpu_data_handle_t> children, bool waits) {
+void drop_children(std::span<const starpu_data_handle_t> children) {
     for (Record* child : children) {
         if (child->plans > 0) throw UsageError{"a child still has a plan; clean that first"};
-        drop_children(std::exchange(child->children, {}), waits);
-        if (waits) wait_for_deferred(*child);
+        drop_children(std::exchange(child->children, {}));
     }
     for (Record* child : children) take_data(*child);
 }
@@ -82,7 +81,8 @@ void drop_children(std::span<const starpu_data_handle_t> children, bool waits) {
 void unpartition(Record& root) {
     refuse_inside_task("starpu_data_unpartition");
     if (root.children.empty()) throw UsageError{"the handle is not partitioned"};
-    drop_children(std::exchange(root.children, {}), true);
+    wait_for_deferred(root);
+    drop_children(std::exchange(root.children, {}));
     // If only some children were written, the whole counts as written from now on.
     Runtime& rt = runtime();
     rt.has_contents(root.data) ? rt.acquire(read_write(root.data)).release() : rt.acquire(write(root.data)).release();
@@ -145,7 +145,7 @@ void starpu_data_partition_clean(starpu_data_handle_t parent, unsigned nparts, s
         if (record_of(parent).plans == 0 || !std::all_of(children, children + nparts, is_child)) {
             throw UsageError{"the children are not those of a plan of this handle"};
         }
-        drop_children({children, nparts}, false);
+        drop_children({children, nparts});
         --parent->plans;
     });
 }

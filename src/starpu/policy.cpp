@@ -51,7 +51,7 @@ public:
 
     Route push(Task task, std::optional<WorkerId> /*origin*/) override {
         const Call* call = DynamicCodelet<Call>::state_of(task);
-        if (call && !call->is_method) {
+        if (call && !call->is_method && !call->task->execute_on_a_specific_worker) {
             pushed_.emplace(call->task, task);
             if (functions_.push_task(call->task) != 0) throw PolicyError{"push_task did not return 0"};
         } else {
@@ -117,7 +117,7 @@ private:
     bool is_started_ = false;
     std::unordered_map<starpu_task*, Task> pushed_;
     std::vector<std::deque<Task>> own_; ///< By worker.
-    std::deque<Task> shared_;           ///< Yoke's own tasks, and those given to a worker that cannot run them.
+    std::deque<Task> shared_; ///< Tasks that are Yoke's, tied to a worker, or given to one that cannot run them.
 };
 
 CustomPolicy& the_policy() {

@@ -18,14 +18,14 @@ void set_reduction(Record& record, starpu_codelet* combine, void* combine_argume
     for (starpu_codelet** method : {&combine, &init}) {
         if (*method && (*method)->where == STARPU_NOWHERE) *method = &starpu_codelet_nop;
     }
-    if (!combine || !init || functions_of(*init, STARPU_CPU_WORKER).empty()) {
-        throw UsageError{"a reduction needs both codelets, and a CPU function in the one that initializes"};
-    }
-    record.initializer = &add_method(record, record.initializer, init, init_argument);
-    record.combiner = &add_method(record, record.combiner, combine, combine_argument);
-    record.lacks_combining_worker = false;
+    // Either may be missing. What that rules out is refused when a task asks for it.
+    const bool can_initialize = init && !functions_of(*init, STARPU_CPU_WORKER).empty();
+    record.initializer = can_initialize ? &add_method(record, record.initializer, init, init_argument) : nullptr;
+    record.combiner =
+        can_initialize && combine ? &add_method(record, record.combiner, combine, combine_argument) : nullptr;
+    record.lacks_combining_worker = combine && init && !can_initialize;
     try {
-        share_reduction(&record, record.data);
+        if (record.combiner) share_reduction(&record, record.data);
     } catch (const NoWorkerError&) {
         record.lacks_combining_worker = true;
     }

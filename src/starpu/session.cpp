@@ -139,6 +139,7 @@ void starpu_shutdown() {
         session();
         if (--started.load()->users > 0) return;
         starpu_do_schedule();
+        starpu_profiling_bus_helper_display_summary();
         stop();
     });
 }

@@ -43,7 +43,8 @@ bool add_operands(DynamicTask<Call>& call, const starpu_task& task, const Links*
         }
         if (record.initializer && !has_own_copy && mode != Mode::write) initialize_if_empty(&record, data);
         if (mode == Mode::reduce && record.lacks_combining_worker)
-            throw NoWorkerError{"no worker can combine the reduction"};
+            throw NoWorkerError{"no worker can initialize or combine the reduction"};
+        if (mode == Mode::reduce && !record.combiner) throw UsageError{"STARPU_REDUX needs both reduction methods"};
         has_opaque = has_opaque || record.is_opaque;
         runs ? call.add(data, mode) : add_for_ordering(call, data, mode);
     }
@@ -112,22 +113,20 @@ bool is_out_of_sequence(const starpu_task& task) {
 struct Deferral {
     starpu_task* task;
     Links links;
-    std::vector<Data<InterfaceLayout>> counted; ///< The handles whose `deferred` it is among.
 
     static void run(Deferral& /*deferral*/, AnyViews /*views*/) {}
 
     void done(const std::exception_ptr& error) {
         if (!error) links.after.clear(); // otherwise they cancel the task in turn
-        std::exception_ptr refusal;
         try {
             launch(*task, &links);
         } catch (...) {
-            refusal = std::current_exception();
+            finish_task(*task, true);
+            if (!links.signals) throw;
+            // Those that wait for its tag get the refusal.
+            runtime().submit([refusal = std::current_exception()] { std::rethrow_exception(refusal); }, Inline{},
+                             Signals{*links.signals});
         }
-        for (const auto& data : counted) --data.layout().handle->deferred;
-        if (!refusal) return;
-        finish_task(*task, true);
-        std::rethrow_exception(refusal);
     }
 };
 
@@ -141,13 +140,13 @@ void defer(starpu_task& task, const Links& links) {
     if (where_of(task) != STARPU_NOWHERE && std::ranges::none_of(session().workers, is_able)) {
         throw NoWorkerError{fmt::format("no worker can run '{}'", name_of(*task.cl).text())};
     }
+    const std::span handles{STARPU_TASK_GET_HANDLES(&task), buffer_count(task)};
     Deferral deferral{&task, links};
-    for (starpu_data_handle_t handle : std::span{STARPU_TASK_GET_HANDLES(&task), buffer_count(task)}) {
-        deferral.counted.push_back(data_of(handle));
-    }
-    for (const auto& data : deferral.counted) ++data.layout().handle->deferred;
-    if (links.data.empty()) deferral.links.data.assign(deferral.counted.begin(), deferral.counted.end());
+    if (links.data.empty()) std::ranges::transform(handles, std::back_inserter(deferral.links.data), &data_of);
     DynamicTask<Deferral> gate{single_codelet<Deferral, &Deferral::run>(), std::move(deferral)};
+    for (starpu_data_handle_t handle : handles) {
+        for (Record* record = handle; record; record = record->parent) gate.add(deferrals_of(*record), Mode::read);
+    }
     gate.set(Inline{});
     for (const Completion& completion : links.after) gate.set(After{completion});
     runtime().submit_dynamic(gate);
@@ -157,15 +156,18 @@ void launch_with_links(starpu_task& task) {
     // They are taken out first, as the task may be gone as soon as it is launched.
     TaskExtras* extras = find_extras(task);
     Links links = extras ? std::exchange(extras->links, {}) : Links{};
-    const std::size_t declared = links.after.size();
     try {
+        std::optional<TagClaim> run;
+        if (extras && extras->series) extras->run_end = run.emplace(*extras->series, links.after).tag();
         std::optional<TagClaim> claim;
         if (task.use_tag) links.signals = claim.emplace(task.tag_id, links.after).tag();
         !links.after.empty() && is_out_of_sequence(task) ? defer(task, links) : launch(task, &links);
+        if (run) run->keep();
         if (claim) claim->keep();
     } catch (...) {
-        links.after.resize(declared);
+        links.after.clear();
         links.signals.reset();
+        if (extras) extras->run_end.reset();
         if (extras) extras->links = std::move(links);
         throw;
     }

@@ -15,7 +15,7 @@ struct TagEntry {
         std::uint64_t used_round; ///< Each run of the dependent task needs a new round of it.
     };
 
-    starpu_tag_t id;
+    std::optional<starpu_tag_t> id; ///< None for a `TaskSeries`.
     Tag tag;
     std::uint64_t round = 0;
     bool is_claimed = true; ///< The round has its task, or has been signalled; a further one takes a new round.
@@ -38,7 +38,7 @@ public:
 
     void restart(TagEntry& entry) {
         if (!entry.is_claimed) return;
-        Tag next = runtime().tag(fmt::format("{:x}", entry.id));
+        Tag next = runtime().tag(entry.id ? fmt::format("{:x}", *entry.id) : "a task's end");
         if (entry.round++ > 0) old_tags_.push_back(std::move(entry.tag));
         entry.tag = std::move(next);
         entry.is_claimed = false;
@@ -47,8 +47,9 @@ public:
     /// Cutting the links first keeps a long chain of tags from being destroyed by recursion.
     void remove(starpu_tag_t id) {
         removed_ = table().extract(id);
-        if (removed_) cut_ = std::move(removed_.mapped()->dependencies);
+        if (removed_) cut(*removed_.mapped());
     }
+    void cut(TagEntry& entry) { cut_ = std::move(entry.dependencies); }
 
     static std::optional<starpu_tag_t> any_id() {
         const Tags lock;
@@ -70,9 +71,29 @@ private:
 
 } // namespace
 
-TagClaim::TagClaim(starpu_tag_t id, std::vector<Completion>& after) {
+TaskSeries::TaskSeries() : entry_{std::make_shared<TagEntry>()} {
+    Tags{}.restart(*entry_);
+}
+
+TaskSeries::~TaskSeries() {
+    Tags{}.cut(*entry_);
+}
+
+void TaskSeries::depend_on(const TaskSeries& other) {
+    const Tags lock;
+    entry_->dependencies.push_back({other.entry_, 0});
+}
+
+TagClaim::TagClaim(starpu_tag_t id, std::vector<Completion>& after) : entry_{Tags{}.find(id)} {
+    claim(after);
+}
+
+TagClaim::TagClaim(const TaskSeries& series, std::vector<Completion>& after) : entry_{series.entry_} {
+    claim(after);
+}
+
+void TagClaim::claim(std::vector<Completion>& after) {
     Tags tags;
-    entry_ = tags.find(id);
     tags.restart(*entry_);
     after.reserve(after.size() + entry_->dependencies.size());
     for (auto& [dependency, used_round] : entry_->dependencies) {

@@ -34,6 +34,29 @@ std::optional<Completion> end_of(starpu_task& task) {
     return end;
 }
 
+/// A task that is under way, or over, is in the first run of a new series.
+TaskSeries& series_of(starpu_task& task) {
+    std::unique_lock lock{ending_mutex};
+    TaskExtras& extras = extras_of(task);
+    if (extras.series) return *extras.series;
+    TaskSeries& series = extras.series.emplace();
+    const starpu_task_status status = status_of_task(task);
+    if (status == STARPU_TASK_INIT) return series;
+    std::vector<Completion> none;
+    TagClaim run{series, none};
+    run.keep();
+    if (status != STARPU_TASK_FINISHED) extras.run_end = run.tag();
+    lock.unlock();
+    if (status == STARPU_TASK_FINISHED) run.tag().signal();
+    return series;
+}
+
+void end_run(starpu_task& task) {
+    std::optional<Tag> end;
+    if (const std::scoped_lock lock{ending_mutex}; find_extras(task)) end.swap(find_extras(task)->run_end);
+    if (end) end->signal();
+}
+
 void run_callbacks(starpu_task& task) {
     const auto callback = task.callback_func || !task.cl ? task.callback_func : task.cl->callback_func;
     if (!callback && !task.epilogue_callback_func) return;
@@ -49,6 +72,7 @@ bool run_callbacks_and_repeat(starpu_task& task) {
     run_callbacks(task);
     TaskExtras* extras = find_extras(task);
     if (!(extras && std::exchange(extras->is_resubmitted, false)) && !task.regenerate) return false;
+    end_run(task);
     submit_task(task);
     return true;
 }
@@ -57,15 +81,18 @@ void retire(starpu_task& task, bool has_failed) {
     const bool is_destroyed = task.destroy && task.detach && !task.synchronous;
     if (is_destroyed && !find_extras(task)) return starpu_task_destroy(&task);
     std::optional<Tag> end;
+    std::optional<Tag> run_end;
     {
         const std::scoped_lock lock{ending_mutex};
         if (TaskExtras* extras = find_extras(task)) {
             end.swap(extras->end);
+            run_end.swap(extras->run_end);
             extras->has_failed = has_failed;
         }
         set_status(task, STARPU_TASK_FINISHED); // from here on, its owner may free it
     }
     if (is_destroyed) starpu_task_destroy(&task);
+    if (run_end) run_end->signal();
     if (end) end->signal();
 }
 
@@ -96,6 +123,7 @@ void finish_task(starpu_task& task, bool has_failed) {
 }
 
 int wait_for_task(starpu_task& task) {
+    starpu_do_schedule();
     if (const auto end = end_of(task)) end->wait();
     const bool has_failed = find_extras(task) && find_extras(task)->has_failed;
     if (task.destroy) starpu_task_destroy(&task);
@@ -219,15 +247,12 @@ const char* starpu_task_get_name(starpu_task* task) {
 
 void starpu_task_declare_deps_array(starpu_task* task, unsigned ndeps, starpu_task* dependencies[]) {
     or_abort([&] {
+        if (const auto status = status_of_task(*task); status != STARPU_TASK_INIT && status != STARPU_TASK_FINISHED) {
+            throw UsageError{"a task's dependencies must be declared before it is submitted"};
+        }
         for (starpu_task* dependency : std::span{dependencies, ndeps}) {
             if (dependency == task) throw UsageError{"a task cannot depend on itself"};
-            const auto end = end_of(*dependency);
-            const std::scoped_lock lock{ending_mutex};
-            if (const auto status = status_of_task(*task);
-                status != STARPU_TASK_INIT && status != STARPU_TASK_FINISHED) {
-                throw UsageError{"a task's dependencies must be declared before it is submitted"};
-            }
-            if (end) extras_of(*task).links.after.push_back(*end);
+            series_of(*task).depend_on(series_of(*dependency));
         }
     });
 }

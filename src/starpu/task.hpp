@@ -1,6 +1,7 @@
 #pragma once
 
 #include "handle.hpp"
+#include "tags.hpp"
 
 #include <memory_resource>
 
@@ -30,8 +31,10 @@ struct Links {
 
 /// What most tasks never need, behind `starpu_private`.
 struct TaskExtras {
-    Links links;            ///< For its next submission.
-    std::optional<Tag> end; ///< Made for the first that waits for the task.
+    Links links;                      ///< For its next submission.
+    std::optional<Tag> end;           ///< Made for the first that waits for the task.
+    std::optional<TaskSeries> series; ///< If it depends on other tasks, or they on it.
+    std::optional<Tag> run_end;       ///< This run, in that series.
     bool has_failed = false;
     bool is_resubmitted = false; ///< By its own callback.
     bool counts_for_bound = false;

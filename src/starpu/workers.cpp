@@ -175,7 +175,6 @@ void starpu_execute_on_each_worker(void (*func)(void*), void* arg, uint32_t wher
             task.workerid = worker.info.id;
             submit_task(task);
         }
-        starpu_do_schedule();
         for (starpu_task* task : tasks) wait_for_task(*task);
     });
 }

@@ -4,7 +4,7 @@
 
 YOKE_STARPU_BEGIN
 
-/** Makes the cuBLAS handles now, so that no task has to. They last until `starpu_shutdown`. */
+/** Starts cuBLAS now, so that no task has to. Until the shutdown, its legacy API is bound to each task's stream. */
 void starpu_cublas_init(void);
 void starpu_cublas_shutdown(void);
 /** Binds cuBLAS's legacy API to the calling task's stream. */

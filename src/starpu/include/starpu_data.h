@@ -54,7 +54,7 @@ void starpu_data_release(starpu_data_handle_t handle);
 void starpu_data_release_on_node(starpu_data_handle_t handle, int node);
 /** @} */
 
-/** `init_cl` needs a CPU function. */
+/** `init_cl` needs a CPU function, and also fills data that is read before it is written. Either may be null. */
 void starpu_data_set_reduction_methods(starpu_data_handle_t handle, struct starpu_codelet* redux_cl,
                                        struct starpu_codelet* init_cl);
 void starpu_data_set_reduction_methods_with_args(starpu_data_handle_t handle, struct starpu_codelet* redux_cl,
@@ -66,7 +66,7 @@ unsigned starpu_data_get_sequential_consistency_flag(starpu_data_handle_t handle
 void starpu_data_set_default_sequential_consistency_flag(unsigned flag);
 unsigned starpu_data_get_default_sequential_consistency_flag(void);
 
-/** @name Where the copies are. None of these waits.
+/** @name Where the copies are. Only a synchronous prefetch to main memory waits.
  * @{ */
 int starpu_data_prefetch_on_node(starpu_data_handle_t handle, unsigned node, unsigned async);
 int starpu_data_idle_prefetch_on_node(starpu_data_handle_t handle, unsigned node, unsigned async);

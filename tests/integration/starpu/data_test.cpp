@@ -157,8 +157,11 @@ TEST_P(StarpuData, ReductionStartsFromItsInitializer) {
     starpu_data_handle_t factor = register_int(three);
     starpu_data_handle_t product = nullptr;
     starpu_data_register_same(&product, factor);
-    starpu_data_set_reduction_methods(product, &multiply, &to_one);
+    starpu_data_set_reduction_methods(product, nullptr, nullptr);
+    starpu_data_set_reduction_methods(product, nullptr, &to_one);
     EXPECT_EQ(acquired_int(product), 1);
+    EXPECT_EQ(starpu_task_insert(&multiply, STARPU_REDUX, product, STARPU_R, factor, 0), -EINVAL);
+    starpu_data_set_reduction_methods(product, &multiply, &to_one);
     for (int task = 0; task < 5; ++task)
         EXPECT_EQ(starpu_task_insert(&multiply, STARPU_REDUX, product, STARPU_R, factor, 0), 0);
     EXPECT_EQ(acquired_int(product), 243);
@@ -188,6 +191,8 @@ TEST(StarpuMemory, CopiesStayOnADeviceUntilTheyAreEvicted) {
     EXPECT_EQ(starpu_task_submit(appending(handle, 2)), 0);
     EXPECT_EQ(starpu_task_wait_for_all(), 0);
     EXPECT_FALSE(starpu_data_is_on_node(handle, STARPU_MAIN_RAM));
+    EXPECT_EQ(starpu_data_prefetch_on_node(handle, STARPU_MAIN_RAM, 0), 0);
+    EXPECT_EQ(value, 12);
     EXPECT_EQ(starpu_data_evict_from_node(handle, 1), 0);
     EXPECT_EQ(starpu_task_wait_for_all(), 0);
     EXPECT_FALSE(starpu_data_test_if_allocated_on_node(handle, 1));
@@ -201,8 +206,10 @@ TEST(StarpuMemory, DiskIsANodeWithFiles) {
     config.host_memory = mib;
     const Layer layer{config};
     std::string directory = testing::TempDir() + "yoke-disk-XXXXXX";
-    EXPECT_EQ(starpu_disk_register(&starpu_disk_unistd_ops, directory.data(), -1), -ENOENT);
     ASSERT_TRUE(mkdtemp(directory.data()));
+    std::ofstream{directory + "/file"}.put('x');
+    EXPECT_EQ(starpu_disk_register(&starpu_disk_unistd_ops, (directory + "/file/disk").data(), -1), -ENOTDIR);
+    std::filesystem::remove_all(directory); // registering makes it again
     ASSERT_EQ(starpu_disk_register(&starpu_disk_unistd_ops, directory.data(), -1), 1);
     EXPECT_EQ(starpu_node_get_kind(1), STARPU_DISK_RAM);
 

@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "support/stderr_capture.hpp"
 
 namespace yoke::test {
 namespace {
@@ -80,6 +81,13 @@ TEST_F(StarpuStart, VariablesOverrideFieldsUnlessThoseHavePrecedence) {
     const Config from_fields = settings();
     EXPECT_EQ(from_fields.cpus, 2);
     EXPECT_EQ(from_fields.scheduler, "eager");
+}
+
+TEST_F(StarpuStart, BusStatisticsArePrintedAtShutdown) {
+    set_variable("STARPU_BUS_STATS", "1");
+    const StderrCapture output;
+    std::ignore = Layer{machine(0, 1)};
+    EXPECT_TRUE(output.contains("node 0 to node 1: 0 copies"));
 }
 
 TEST(StarpuSession, ShutdownFinishesTasksAndCancelsThoseThatCannotStart) {

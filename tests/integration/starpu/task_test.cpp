@@ -173,6 +173,57 @@ TEST_P(StarpuTasks, EachRunOfATagNeedsANewRunOfItsDependencies) {
     EXPECT_EQ(acquired_int(number), 121212);
 }
 
+TEST_P(StarpuTasks, DeclaredDependenciesHoldInEveryRound) {
+    starpu_data_set_sequential_consistency_flag(number, 0);
+    std::array tasks{appending(number, 2), appending(number, 1)};
+    for (starpu_task* task : tasks) task->detach = task->destroy = 0;
+    starpu_task_declare_deps(tasks[0], 1, tasks[1]);
+    for (int round = 0; round < 3; ++round) {
+        for (starpu_task* task : tasks) EXPECT_EQ(starpu_task_submit(task), 0);
+        EXPECT_EQ(starpu_task_wait_array(tasks.data(), 2), 0);
+    }
+    starpu_task* late = appending(number, 3);
+    starpu_task_declare_deps(late, 1, tasks[0]);
+    EXPECT_EQ(starpu_task_submit(late), 0);
+    EXPECT_EQ(starpu_task_wait_for_all(), 0);
+    for (starpu_task* task : tasks) starpu_task_destroy(task);
+    EXPECT_EQ(acquired_int(number), 1212123);
+}
+
+TEST_P(StarpuTasks, UnregisteringWaitsForTheDeferredTasksOfItsFamilyAlone) {
+    starpu_tag_declare_deps(1, 1, starpu_tag_t{100});
+    EXPECT_EQ(starpu_task_submit(tagged(1, 1)), 0);
+
+    std::array<int, 2> cells{};
+    starpu_data_handle_t vector = nullptr;
+    std::array<starpu_data_handle_t, 2> halves{};
+    starpu_data_filter filter{.filter_func = starpu_vector_filter_block, .nchildren = 2};
+    starpu_vector_data_register(&vector, STARPU_MAIN_RAM, address_of(cells), 2, sizeof(int));
+    starpu_data_set_sequential_consistency_flag(vector, 0);
+    starpu_data_partition_plan(vector, &filter, halves.data());
+    starpu_task* deferred = tagged(7, 2);
+    deferred->handles[0] = halves[1];
+    starpu_tag_declare_deps(2, 1, starpu_tag_t{200});
+    EXPECT_EQ(starpu_task_submit(deferred), 0);
+    starpu_data_partition_clean(vector, 2, halves.data());
+    const std::jthread notifying{[] {
+        starpu_sleep(0.02F);
+        starpu_tag_notify_from_apps(200);
+    }};
+    starpu_data_unregister(vector);
+    EXPECT_EQ(cells[1], 7);
+    starpu_tag_notify_from_apps(100);
+}
+
+TEST_P(StarpuTasks, DeferredTaskThatIsRefusedFailsItsTag) {
+    starpu_data_set_sequential_consistency_flag(number, 0);
+    starpu_data_invalidate(number);
+    starpu_tag_declare_deps(1, 1, starpu_tag_t{100});
+    EXPECT_EQ(starpu_task_submit(tagged(1, 1)), 0);
+    starpu_tag_notify_from_apps(100);
+    EXPECT_EQ(starpu_tag_wait(1), -EINVAL);
+}
+
 TEST_P(StarpuTasks, TaskThatRunsNowhereKeepsItsPlaceAndTheContents) {
     starpu_codelet nowhere{.where = STARPU_NOWHERE, .nbuffers = 1, .modes = {STARPU_W}};
     EXPECT_EQ(starpu_task_submit(appending(number, 5)), 0);
@@ -292,10 +343,12 @@ TEST(StarpuPlacement, CustomPolicyHoldsTasksAndOrdersThem) {
         starpu_codelet codelet = any_buffers([](void** /*buffers*/, void* /*values*/) {
             order.push_back(10 * starpu_worker_get_id() + starpu_task_get_current()->priority);
         });
-        for (int index = 0; index < 3; ++index) EXPECT_EQ(starpu_task_insert(&codelet, STARPU_PRIORITY, index, 0), 0);
+        for (int index = 0; index < 2; ++index) EXPECT_EQ(starpu_task_insert(&codelet, STARPU_PRIORITY, index, 0), 0);
+        EXPECT_EQ(starpu_task_insert(&codelet, STARPU_PRIORITY, 2, STARPU_TASK_SYNCHRONOUS, 1, 0), 0);
         EXPECT_EQ(starpu_task_wait_for_all(), 0);
+        EXPECT_EQ(starpu_task_insert(&codelet, STARPU_EXECUTE_ON_WORKER, 0, 0), 0); // not the policy's to place
     }
-    EXPECT_EQ(order, (std::vector{12, 11, 10}));
+    EXPECT_EQ(order, (std::vector{12, 11, 10, 0}));
     EXPECT_FALSE(is_open);
 }
 
