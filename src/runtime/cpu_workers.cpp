@@ -150,15 +150,28 @@ Task* CpuWorkers::find(Worker& worker) {
     return task ? task : engine_->policy->pop(worker.id);
 }
 
-/// Spins, or polls the gateways if they have loans. Returns true, at once, if that brings anything.
-bool CpuWorkers::pause_until(Thread& thread, Clock::time_point end) {
-    for (; Clock::now() < end; relax()) {
-        if (!engine_->gateways.has_loans() || !engine_->gateways.poll(thread)) continue;
-        drain_now(thread);
-        engine_->quiescence.check();
-        return true;
+/// Of the idle threads, the one that polled last goes on. If they took turns, each would miss in its cache throughout.
+/// Relaxed: only speed depends on it.
+bool CpuWorkers::is_poller(const Thread& thread, Clock::time_point now) {
+    const bool was_poller = poller_.load(std::memory_order_relaxed) == &thread;
+    if (now - poller_seen_at_.load(std::memory_order_relaxed) < (was_poller ? between_polls : 2 * between_polls))
+        return was_poller;
+    poller_.store(&thread, std::memory_order_relaxed);
+    poller_seen_at_.store(now, std::memory_order_relaxed);
+    return true;
+}
+
+/// Spins, or polls the gateways if they have loans. Returns at once if that brings anything.
+CpuWorkers::News CpuWorkers::pause_until(Thread& thread, Clock::time_point end) {
+    for (auto now = Clock::now(); now < end; now = Clock::now()) {
+        if (engine_->gateways.has_loans() && is_poller(thread, now) && engine_->gateways.poll(thread)) {
+            Task* task = drain_keeping_one(thread, *thread.seat);
+            if (!task) engine_->quiescence.check();
+            return {true, task};
+        }
+        relax();
     }
-    return false;
+    return {};
 }
 
 void CpuWorkers::poll_between_tasks(Thread& thread) {
@@ -170,18 +183,18 @@ void CpuWorkers::poll_between_tasks(Thread& thread) {
 
 Task* CpuWorkers::search(Thread& thread, Worker& worker) {
     engine_->quiescence.check();
-    bool has_news = false;
-    for (auto start = Clock::now(); !stopping_;) {
-        while (!has_news && Clock::now() < gather_until_.load(std::memory_order_relaxed)) {
-            has_news = pause_until(thread, Clock::now() + between_looks / 8);
+    News news;
+    for (auto start = Clock::now(); news.task || !stopping_;) {
+        while (!news.any && Clock::now() < gather_until_.load(std::memory_order_relaxed)) {
+            news = pause_until(thread, Clock::now() + between_looks / 8);
         }
-        if (Task* task = find(worker)) return task;
+        if (Task* task = news.task ? news.task : find(worker)) return task;
         const auto now = Clock::now();
-        if (has_news) start = now;
+        if (news.any) start = now;
         if (now - start > (engine_->gateways.has_loans() ? search_time_with_loans : search_time + gathering_time))
             break;
-        has_news = pause_until(thread, now + between_looks * std::max(1, searching_.load(std::memory_order_relaxed)));
-        if (!has_news && now - start > search_time / 4) std::this_thread::yield();
+        news = pause_until(thread, now + between_looks * std::max(1, searching_.load(std::memory_order_relaxed)));
+        if (!news.any && now - start > search_time / 4) std::this_thread::yield();
     }
     return nullptr;
 }
@@ -309,14 +322,13 @@ bool CpuWorkers::help_as(Thread& thread, Worker& worker, const std::function<boo
     const std::uint64_t done = thread.graph.done();
     // Each look slows the threads whose counts it reads, so the pauses grow.
     for (nanoseconds pause = between_looks / 8; !enough() && pause < search_time / 2; pause += pause / 2) {
-        if (Task* task = find(worker)) {
-            working_guests_ += is_guest ? 1 : 0;
-            work(thread, worker, task, enough);
-            working_guests_ -= is_guest ? 1 : 0;
-            pause = between_looks / 8;
-        } else if (pause_until(thread, Clock::now() + pause)) {
-            pause = between_looks / 8;
-        }
+        News news{true, find(worker)};
+        if (!news.task) news = pause_until(thread, Clock::now() + pause);
+        if (news.any) pause = between_looks / 8;
+        if (!news.task) continue;
+        working_guests_ += is_guest ? 1 : 0;
+        work(thread, worker, news.task, enough);
+        working_guests_ -= is_guest ? 1 : 0;
     }
 
     if (is_guest) {

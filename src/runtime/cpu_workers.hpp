@@ -64,11 +64,18 @@ private:
         std::thread thread;
     };
 
+    /// What polling the gateways has brought.
+    struct News {
+        bool any = false;
+        Task* task = nullptr; ///< For the caller to run.
+    };
+
     void serve(Worker& worker);
     bool help_as(Thread& thread, Worker& worker, const std::function<bool()>& enough);
     Task* find(Worker& worker);
     Task* search(Thread& thread, Worker& worker);
-    bool pause_until(Thread& thread, Clock::time_point end);
+    bool is_poller(const Thread& thread, Clock::time_point now);
+    News pause_until(Thread& thread, Clock::time_point end);
     void poll_between_tasks(Thread& thread);
     Task* park(Worker& worker);
     void work(Thread& thread, Worker& worker, Task* task, const auto& enough);
@@ -89,9 +96,11 @@ private:
     alignas(cache_line) std::atomic<Clock::time_point> gather_until_{};
     std::atomic<Clock::time_point> gather_decided_at_{};
     std::atomic<std::uint64_t> created_at_decision_{0};
+    alignas(cache_line) std::atomic<const Thread*> poller_{nullptr};
+    std::atomic<Clock::time_point> poller_seen_at_{};
     alignas(cache_line) std::atomic<int> searching_{0};
     std::atomic<int> parked_{0};
-    std::atomic<int> working_guests_{0};
+    alignas(cache_line) std::atomic<int> working_guests_{0};
     alignas(cache_line) std::atomic<int> active_{0}; ///< Threads that are seated or only napping.
 };
 
