@@ -5,6 +5,7 @@ endif()
 add_library(yoke_mpi_problem STATIC problem.cpp)
 target_include_directories(yoke_mpi_problem PUBLIC ..)
 target_link_libraries(yoke_mpi_problem PUBLIC yoke_dense_problems yoke::mpi_linalg)
+target_compile_options(yoke_mpi_problem PRIVATE $<$<CONFIG:Release>:-O1>)
 yoke_warnings(yoke_mpi_problem)
 
 foreach(name cholesky lu gemm)

@@ -7,13 +7,16 @@ namespace {
 
 using yoke::MatrixView;
 
+std::uint64_t total(std::uint64_t count) {
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    return count;
+}
+
 /// Adds a rank's counts to those of the others, and takes the longest time.
 Run over_all_ranks(Run run) {
     MPI_Allreduce(MPI_IN_PLACE, &run.seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    MPI_Allreduce(MPI_IN_PLACE, &run.transferred_bytes, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
-    for (auto& [backend, tasks] : run.tasks_by_backend) {
-        MPI_Allreduce(MPI_IN_PLACE, &tasks, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
-    }
+    run.transferred_bytes = total(run.transferred_bytes);
+    for (auto& [backend, tasks] : run.tasks_by_backend) tasks = total(tasks);
     return run;
 }
 
@@ -120,6 +123,10 @@ bool Job<T>::finish(double residual, double tolerance) {
     report_.residual = residual;
     report_.tolerance = tolerance;
     report_.details.push_back({"ranks", static_cast<std::uint64_t>(cluster_.size())});
+    const yoke::mpi::Statistics statistics = cluster_.statistics();
+    report_.details.push_back({"messages", total(statistics.messages)});
+    report_.details.push_back({"relayed", total(statistics.relayed)});
+    report_.details.push_back({"direct", total(statistics.direct)});
     if (cluster_.rank() == 0) report_.print(options_);
     return report_.ok();
 }

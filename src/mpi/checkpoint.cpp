@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 
 namespace yoke::mpi {
 namespace {
@@ -15,33 +14,25 @@ Name checkpoint_name() {
     return name;
 }
 
-/// A loan to the calling thread. Throws `UsageError` if the runtime refuses it.
-class HostLoan final : public Loan {
-public:
-    HostLoan(Gateway& gateway, const yoke::Handle& data, Mode mode) {
-        const std::future<void> is_granted = grant_.get_future();
-        gateway.lend(data, mode, *this, {});
-        is_granted.wait();
+/// Calls `use` with the host memory of data of any layout. As a token, its guard needs no view.
+template <Mode M>
+void with_memory(Runtime& rt, const yoke::Handle& data, const std::function<void(const Memory&)>& use) {
+    const Token token{data.state()};
+    const auto guard = rt.acquire(yoke::Access<TokenLayout, M>{&token});
+    const Shape shape = shape_of(data);
+    std::vector<std::byte*> parts;
+    for (std::size_t part = 0; part < shape->part_count(); ++part) parts.push_back(data.host_address(part));
+    use({shape.get(), parts.data(), false});
+}
+
+void load(Runtime& rt, detail::DataReader& reader, const detail::Record& record, const yoke::Handle& data) {
+    try {
+        with_memory<Mode::write>(rt, data, [&](const Memory& memory) { reader.load(record, memory); });
+    } catch (const CheckpointError&) {
+        detail::fail_in_place_of(rt, checkpoint_name(), std::current_exception(), {&data, 1}); // it is half written
+        throw;
     }
-
-    /// Ends the loan. If `use` throws, what it was writing is poisoned.
-    void use_once(const std::function<void(const Memory&)>& use) {
-        try {
-            if (failure()) std::rethrow_exception(failure()->error);
-            use(memory());
-        } catch (...) {
-            end(FailureInfo{std::current_exception(), checkpoint_name().text(), "the host"});
-            throw;
-        }
-        end();
-    }
-
-private:
-    /// The waiter may destroy the loan as soon as the value is set.
-    void granted() noexcept override { std::promise<void>{std::move(grant_)}.set_value(); }
-
-    std::promise<void> grant_;
-};
+}
 
 /// Returns rank 0's value on every rank.
 std::uint64_t from_first_rank(Cluster& cluster, std::uint64_t value) {
@@ -105,8 +96,9 @@ void Checkpoint::save() {
                 if (data.owner() != cluster_->rank()) continue;
                 const yoke::Handle local = planner.own_storage(data.reference(), false);
                 if (!local || !cluster_->runtime().has_contents(local)) continue;
-                HostLoan{planner.exchange(), local, Mode::read}.use_once(
-                    [&](const Memory& memory) { writer.add(manifest.items.size(), index, memory); });
+                with_memory<Mode::read>(cluster_->runtime(), local, [&](const Memory& memory) {
+                    writer.add(manifest.items.size(), index, memory);
+                });
             }
             manifest.items.push_back({name, item.description});
         }
@@ -162,9 +154,8 @@ bool Checkpoint::restore() {
     on_every_rank([&] {
         for (const auto& [file, pieces] : own) {
             detail::DataReader reader{file};
-            for (const auto& piece : pieces) {
-                HostLoan{planner.exchange(), planner.own_storage(piece.second.reference(), true), Mode::write}.use_once(
-                    [&](const Memory& memory) { reader.load(piece.first, memory); });
+            for (const auto& [record, data] : pieces) {
+                load(cluster_->runtime(), reader, record, planner.own_storage(data.reference(), true));
             }
         }
     });

@@ -224,7 +224,6 @@ void Exchange::settle() {
 
     agreement_.report(std::move(outcome));
     const Outcome verdict = wait_for_verdict();
-    buffers_->trim();
     if (verdict.order <= Outcome::unusable) {
         unusable_ = std::make_exception_ptr(MismatchError{verdict.text});
         std::rethrow_exception(is_stuck_ ? own_error : unusable_);
@@ -294,6 +293,8 @@ void Exchange::serve() {
         for (int count = 0; !others_poll && count < most_at_once && progress();) ++count;
         polls = polls_;
         if (const std::uint64_t count = events_; std::exchange(events, count) != count) last_event = now;
+
+        if (now - last_event > 1s) buffers_->trim();
 
         Clock::duration nap = nap_after(now - last_event);
         if (others_poll || !has_loans() || (cpus_ == rt_->workers().size() && busy_workers() >= cpus_))

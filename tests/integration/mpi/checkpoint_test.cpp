@@ -90,7 +90,11 @@ TEST_F(Checkpoints, AFailedSaveLeavesTheLastOne) {
         EXPECT_TRUE(throws<std::runtime_error>([&] { checkpoint.save(); }, {"boom"}));
     }
     EXPECT_TRUE(checkpoint.restore());
-    EXPECT_EQ(world.value(x), 1);
+    {
+        const auto guard = world.acquire(read(x));
+        EXPECT_EQ(*guard, 1);
+        EXPECT_TRUE(throws<Error>([&] { std::ignore = checkpoint.restore(); }, {"guard"}));
+    }
     EXPECT_TRUE(throws<mpi::CheckpointError>([&] { mpi::Checkpoint{world, folder / "yoke-checkpoint" / "x"}.save(); }));
 }
 
