@@ -9,7 +9,26 @@ namespace {
 
 constexpr std::size_t first_workspace_bytes = std::size_t{16} << 20;
 
+/// Lets the thread allocate while it is capturing a graph. What it allocates is no part of that.
+class BesideCapture {
+public:
+    BesideCapture() { succeeded(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+    BesideCapture(const BesideCapture&) = delete;
+    BesideCapture& operator=(const BesideCapture&) = delete;
+    ~BesideCapture() { succeeded(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+private:
+    cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+bool is_capturing(cudaStream_t stream) {
+    cudaStreamCaptureStatus status{};
+    check(cudaStreamIsCapturing(stream, &status));
+    return status != cudaStreamCaptureStatusNone;
+}
+
 DeviceBlock allocate_block(std::size_t bytes) {
+    const BesideCapture beside;
     void* address = nullptr;
     check(cudaMalloc(&address, bytes));
     return DeviceBlock{address};
@@ -39,6 +58,7 @@ void Supplies::add_stream() {
 
 template <class Item, class Make>
 Item Supplies::take(Shelf<Item>& shelf, Make make) {
+    const BesideCapture beside;
     const std::scoped_lock lock{mutex_};
     for (; shelf.made < streams_ || shelf.spare.empty(); ++shelf.made) shelf.spare.push_back(make());
     Item item = std::move(shelf.spare.back());
@@ -80,6 +100,7 @@ void StreamContext::enqueue(cudaKernel_t kernel, const Grid& grid,
 
 template <class Handle>
 typename Handle::pointer StreamContext::bound(Handle& handle, Handle (Supplies::*take)(), auto set_stream) {
+    task_used_shared_memory_ = true;
     cudaStream_t ours = stream();
     if (!handle) {
         Handle taken = std::invoke(take, supplies_);
@@ -90,7 +111,13 @@ typename Handle::pointer StreamContext::bound(Handle& handle, Handle (Supplies::
 }
 
 cublasHandle_t StreamContext::blas() {
-    return bound(blas_, &Supplies::take_blas, cublasSetStream);
+    return bound(blas_, &Supplies::take_blas, [this](cublasHandle_t handle, cudaStream_t stream) {
+        const cublasStatus_t status = cublasSetStream(handle, stream);
+        if (status != CUBLAS_STATUS_SUCCESS || !is_capturing(stream)) return status;
+        // Without a workspace, cuBLAS would allocate in the graph, and such a graph cannot be part of another.
+        blas_workspace_ = supplies_->take_workspace();
+        return cublasSetWorkspace(handle, blas_workspace_.get(), first_workspace_bytes);
+    });
 }
 
 cusolverDnHandle_t StreamContext::solver() {
@@ -102,6 +129,7 @@ cusparseHandle_t StreamContext::sparse() {
 }
 
 void* StreamContext::workspace(std::size_t bytes) {
+    task_used_shared_memory_ = true;
     if (workspaces_.empty()) {
         workspaces_.push_back(supplies_->take_workspace());
         workspace_bytes_ = first_workspace_bytes;

@@ -55,9 +55,13 @@ public:
 
     void run(Launch& task) {
         task_ = &task;
-        task_has_stream_ = false;
+        start_body();
         task.run(static_cast<Context*>(this));
     }
+    /// For a task that has several bodies.
+    void start_body() { task_has_stream_ = task_used_shared_memory_ = false; }
+    /// Whether the last body's work uses memory that the next one's may: the workspace, or a library's.
+    [[nodiscard]] bool task_used_shared_memory() const { return task_used_shared_memory_; }
 
     /// Call it before anything else goes on the stream.
     void flush() { batch_.flush(); }
@@ -77,9 +81,11 @@ private:
     cudaStream_t stream_;
     KernelBatch batch_{stream_};
     bool task_has_stream_ = false; ///< It may add work at any moment, so its kernels cannot be held back.
+    bool task_used_shared_memory_ = false;
     std::shared_ptr<Supplies> supplies_;
     std::shared_ptr<std::pmr::memory_resource> pinned_;
     Launch* task_ = nullptr;
+    DeviceBlock blas_workspace_;
     BlasHandle blas_;
     SolverHandle solver_;
     SparseHandle sparse_;

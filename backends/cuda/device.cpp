@@ -2,6 +2,7 @@
 
 #include "queue.hpp"
 #include "rates.hpp"
+#include "script_graphs.hpp"
 
 #include <fmt/format.h>
 
@@ -88,6 +89,12 @@ Residence CudaDevice::locate(const std::byte* address, std::size_t bytes) const 
     const Residence first = locate_byte(address);
     if (first == Residence::unknown || bytes <= 1) return first;
     return locate_byte(address + bytes - 1) == first ? first : Residence::unknown;
+}
+
+void CudaDevice::play(Script& script, void* context) {
+    if (!script.prepared) script.prepared = std::make_unique<ScriptGraphs>(gpu_, supplies_, pinned_);
+    static_cast<ScriptGraphs&>(*script.prepared)
+        .play(script, static_cast<StreamContext&>(*static_cast<Context*>(context)));
 }
 
 bool CudaDevice::copies_from(const Device& source) const {

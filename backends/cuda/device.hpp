@@ -27,6 +27,8 @@ public:
     [[nodiscard]] Residence locate(const std::byte* address, std::size_t bytes) const override;
     [[nodiscard]] bool copies_from(const Device& source) const override;
 
+    void play(Script& script, void* context) override;
+
 private:
     [[nodiscard]] Residence locate_byte(const std::byte* address) const;
 

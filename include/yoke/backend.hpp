@@ -62,6 +62,21 @@ public:
     virtual void when_done(std::function<void()> check) = 0;
 };
 
+/// Recorded tasks, with their operands on one device. Plays of one script never overlap.
+class YOKE_API Script : public Interface {
+public:
+    [[nodiscard]] virtual std::size_t size() const = 0;
+    /// Calls a task's body with a pointer to the backend's context, and throws what that throws.
+    virtual void run(std::size_t index, void* context) = 0;
+    /// The earlier tasks that a task has to follow.
+    [[nodiscard]] virtual std::span<const std::uint32_t> predecessors(std::size_t index) const = 0;
+    /// Whether a task's arguments may change between plays.
+    [[nodiscard]] virtual bool varies(std::size_t index) const = 0;
+
+    /// What the backend keeps to repeat the work without calling the bodies. Yoke drops it if operands have moved.
+    std::unique_ptr<Interface> prepared;
+};
+
 /// Runs work in order, beside the device's other queues. One thread at a time uses it, and no call waits for the work.
 class YOKE_API Queue : public Interface {
 public:
@@ -119,6 +134,11 @@ public:
     [[nodiscard]] virtual Residence locate(const std::byte* address, std::size_t bytes) const = 0;
     /// Whether its queues take `Direction::peer` copies from `source`. Otherwise data goes through the host.
     [[nodiscard]] virtual bool copies_from(const Device& source) const = 0;
+
+    /// Does the work of a script as that of one task, whose body was given `context`.
+    virtual void play(Script& script, void* context) {
+        for (std::size_t index = 0; index < script.size(); ++index) script.run(index, context);
+    }
 };
 
 /// Finds the processors of one kind.

@@ -10,6 +10,7 @@
 #include <yoke/guard.hpp>
 #include <yoke/matrix.hpp>
 #include <yoke/pinned_allocator.hpp>
+#include <yoke/recording.hpp>
 #include <yoke/scalar.hpp>
 #include <yoke/tag.hpp>
 #include <yoke/vector.hpp>
@@ -205,6 +206,11 @@ public:
         }
         wait_for_each(runs);
     }
+
+    /// Calls `submit_tasks`, and keeps the tasks that it submits in place of running them. It must not wait for data.
+    [[nodiscard]] Recording record(const std::function<void()>& submit_tasks);
+    /// Has the effect of submitting the recorded tasks now. They start once the last replay of them has ended.
+    void replay(const Recording& recording);
 
     /// Waits for all tasks, and leaves borrowed memory current. Rethrows the first failure not yet collected.
     void wait();

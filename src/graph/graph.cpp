@@ -179,6 +179,27 @@ void Graph::release(Task& task) {
         task.successors[index]->prefetch();
     }
     for_each_successor(task, [this](Task& successor) { unblock(successor); });
+    forget_successors(task);
+}
+
+void Graph::release_and_arm(Task& task) {
+    arm(task); // published by the unblocking below, which the next replay follows
+    if (task.successor_count == 1) return unblock(*task.successors.front());
+    successors_.clear();
+    for_each_successor(task, [this](Task& successor) {
+        prefetch_to_write(&successor);
+        successors_.push_back(&successor);
+    });
+    for (Task* successor : successors_) unblock(*successor);
+}
+
+void Graph::dispose(Task& task) {
+    destroy_closure(task);
+    forget_successors(task);
+    recycle(task);
+}
+
+void Graph::forget_successors(Task& task) {
     if (std::exchange(task.successor_count, 0) <= inline_successors) return;
     for (SuccessorChunk* chunk = task.more_successors; chunk;) chunks_.give(*std::exchange(chunk, chunk->previous));
 }

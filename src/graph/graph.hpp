@@ -49,6 +49,16 @@ public:
     static void destroy_closure(Task& task);
     void recycle(Task& task);
 
+    /// @name Tasks that are never sealed, and run many times
+    /// @{
+    /// Makes the task wait for all its edges again.
+    static void arm(Task& task) { task.blockers.store(task.edges, std::memory_order_relaxed); }
+    /// As `release`, but the task keeps its edges, and is armed. It may be running again before this returns.
+    void release_and_arm(Task& task);
+    /// Frees one that is not running.
+    void dispose(Task& task);
+    /// @}
+
     /// Returns null if there is none.
     Task* take_ready();
     void put_ready(Task& task) { ready_.tasks.push_back(&task); }
@@ -73,12 +83,14 @@ private:
     bool add_successor(TaskRef from, Task& to);
     std::byte* allocate_payload(std::size_t bytes, std::size_t alignment);
     void free_payload(Task& task);
+    void forget_successors(Task& task);
 
     Pool<Task>::Cache tasks_;
     Pool<SuccessorChunk>::Cache chunks_;
     Pool<PayloadBlock>::Cache payloads_;
     ReadyList ready_;
     std::vector<Task*> predecessors_;
+    std::vector<Task*> successors_;
     std::array<Edge, 8> recent_edges_{}; ///< Made since the last task was created.
     std::size_t recent_edge_count_ = 0;
     alignas(cache_line) Tally created_;

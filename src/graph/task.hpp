@@ -20,21 +20,24 @@ enum class Role : std::uint8_t {
     step,        ///< Bookkeeping, on that thread too. Its operands are brought to the host, and their poison ignored.
     hold,        ///< A step that blocks its successors until its guard is released.
     fetch,       ///< Brings its operands to a device.
+    gate,        ///< Starts a stretch of recorded tasks, and blocks its own successors until they have ended.
+    exit,        ///< Follows those tasks, and ends their gate.
     loan,        ///< Blocks its successors until a gateway ends it, and is then made ready once more.
 };
 
 enum class Trait : std::uint16_t {
-    outsized = 1,       ///< The operands and closure lie outside the task's block.
-    commutes = 2,       ///< It has commute operands.
-    needs_copies = 4,   ///< It has reduce or scratch operands that do not yet name a worker's copy.
-    has_copies = 8,     ///< They do.
-    copies = 16,        ///< It copies its first operand to its second, which every worker can do.
-    uncounted = 32,     ///< `Runtime::wait` does not wait for it.
-    costed = 64,        ///< Its `cost` has been looked up.
-    in_place = 128,     ///< It waits for its operands, but leaves them where they are.
-    holds_locks = 256,  ///< It has all its commute locks.
-    announced = 512,    ///< The policy saw it when it was submitted.
-    writes_back = 1024, ///< What it writes on a device is then copied to the host.
+    outsized = 1,        ///< The operands and closure lie outside the task's block.
+    commutes = 2,        ///< It has commute operands.
+    needs_copies = 4,    ///< It has reduce or scratch operands that do not yet name a worker's copy.
+    has_copies = 8,      ///< They do.
+    copies = 16,         ///< It copies its first operand to its second, which every worker can do.
+    uncounted = 32,      ///< `Runtime::wait` does not wait for it.
+    costed = 64,         ///< Its `cost` has been looked up.
+    in_place = 128,      ///< It waits for its operands, but leaves them where they are.
+    holds_locks = 256,   ///< It has all its commute locks.
+    announced = 512,     ///< The policy saw it when it was submitted.
+    writes_back = 1024,  ///< What it writes on a device is then copied to the host.
+    recorded = 1U << 15, ///< It keeps its closure and edges, and runs in every replay.
 };
 
 struct alignas(cache_line) SuccessorChunk {
@@ -70,7 +73,11 @@ struct alignas(cache_line) Task {
     alignas(payload_alignment) std::array<std::byte, 72> payload;
 
     SuccessorChunk* more_successors;
-    Task* next_in_line; ///< Among those that wait for a commute lock.
+    union {
+        Task* next_in_line; ///< Among those that wait for a commute lock.
+        Task* exit;         ///< Of a recorded task's stretch.
+        Task* gate;         ///< Of the replay that an exit is about to end.
+    };
     std::atomic<CostRecord*> cost;
 
     [[nodiscard]] bool has(Trait trait) const {

@@ -5,6 +5,7 @@
 #include "runtime/holds.hpp"
 #include "runtime/reduction.hpp"
 #include "runtime/steps.hpp"
+#include "runtime/tape.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -55,6 +56,11 @@ void run_internal(Thread& thread, Task& task) {
         advance_hold(thread, task);
     } else if (task.role == Role::loan) {
         engine.gateways.advance(thread, task);
+    } else if (task.role == Role::exit) {
+        Graph::arm(task);
+        finish(thread, *task.gate);
+    } else if (task.role == Role::gate) {
+        if (arrive_on_host(engine, task)) task.type->entries.front().run(task.closure(), nullptr, &task);
     } else if (arrive_on_host(engine, task)) {
         task.role == Role::step ? run_step(thread, task) : run_body(thread, task, std::nullopt, nullptr);
     }
@@ -114,10 +120,24 @@ void resume(Thread& thread, const Coherence::Arrival& arrival) {
 void release(Thread& thread, Task& task, std::optional<WorkerId> worker) {
     if (task.has(Trait::has_copies)) return_private_copies(task, worker.value());
     if (task.has(Trait::commutes)) leave_commute_locks(thread, task);
-    thread.graph.release(task);
+    if (!task.has(Trait::recorded)) return thread.graph.release(task);
+    // A device goes on using the task, so the replay must not end before `conclude`.
+    task.exit->blockers.fetch_add(1);
+    thread.graph.release_and_arm(task);
+}
+
+void conclude(Thread& thread, Task& task) {
+    if (!task.has(Trait::recorded)) return thread.graph.recycle(task);
+    rewind(task);
+    thread.graph.unblock(*task.exit);
 }
 
 void finish(Thread& thread, Task& task, std::optional<WorkerId> worker) {
+    if (task.has(Trait::recorded)) {
+        if (task.has(Trait::has_copies)) return_private_copies(task, worker.value());
+        rewind(task);
+        return thread.graph.release_and_arm(task);
+    }
     // The closure and the options may hold the last copy of a handle, whose destructor must not wait here.
     ++thread.depth;
     Graph::destroy_closure(task);

@@ -23,6 +23,8 @@ void resume(Thread& thread, const Coherence::Arrival& arrival);
 
 /// Lets the task's successors go, and gives back its commute locks and the copies that `worker` lent it.
 void release(Thread& thread, Task& task, std::optional<WorkerId> worker = std::nullopt);
+/// Ends a task that a device has released before, and whose closure is gone unless it is recorded.
+void conclude(Thread& thread, Task& task);
 /// Destroys the task's closure, releases the task and recycles it.
 void finish(Thread& thread, Task& task, std::optional<WorkerId> worker = std::nullopt);
 

@@ -3,6 +3,7 @@
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/reduction.hpp"
+#include "runtime/tape.hpp"
 
 #include <fmt/format.h>
 
@@ -113,7 +114,7 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
         }
     }
     if (task.rare || task.type->done) failure = announce(thread, task, std::move(failure));
-    if (failure) engine.failures.report(failure, task.epoch);
+    if (failure) engine.failures.report(failure, epoch_of(task));
     for (const Operand operand : task.operands()) {
         if (operand.writes()) operand.data()->poison.set(failure);
     }

@@ -1,7 +1,9 @@
 #include "runtime/flight.hpp"
 
+#include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/execution.hpp"
+#include "runtime/tape.hpp"
 
 namespace yoke::detail {
 
@@ -46,17 +48,17 @@ void Flight::land(Thread& thread, std::vector<Coherence::Arrival>& arrivals) {
             fail(std::current_exception());
         }
     }
-    if (ran_) engine_->tasks_run[worker_].add();
+    if (ran_) engine_->tasks_run[worker_].add(task.rare ? task.rare->stands_for : 1);
 
     if (const FailurePointer failure = announce(thread, task, coherence.failure_of(*kernel_))) {
         coherence.fail(*kernel_, failure);
         const bool is_hint = task.role == Role::fetch && task.operands().front().data()->home != kernel_->device;
-        if (!is_hint) engine_->failures.report(failure, task.epoch);
+        if (!is_hint) engine_->failures.report(failure, epoch_of(task));
     }
     if (task.role == Role::body) engine_->policy->finished(task, worker_);
-    Graph::destroy_closure(task);
+    if (!task.has(Trait::recorded)) Graph::destroy_closure(task);
     coherence.retire(*kernel_, arrivals);
-    thread.graph.recycle(task);
+    conclude(thread, task);
 }
 
 } // namespace yoke::detail

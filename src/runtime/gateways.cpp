@@ -5,6 +5,7 @@
 #include "runtime/execution.hpp"
 #include "runtime/lifetime.hpp"
 #include "runtime/linking.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/steps.hpp"
 #include "runtime/submission.hpp"
 
@@ -149,6 +150,7 @@ Gateway::Gateway(Runtime& rt, std::shared_ptr<std::pmr::memory_resource> buffers
     : engine_{rt.token().state()->engine}, buffers_{std::move(buffers)} {}
 
 void Gateway::lend(const Handle& data, Mode mode, Loan& loan, Loan::Terms terms) {
+    detail::refuse_while_recording("a loan, such as for a transfer between ranks,");
     static const Name name{"transfer"};
     if (mode != Mode::read && mode != Mode::write) throw UsageError{"a loan is for reading or for writing"};
     detail::Thread& thread = engine_->threads.current();

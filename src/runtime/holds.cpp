@@ -4,6 +4,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/linking.hpp"
 #include "runtime/partitions.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/reduction.hpp"
 #include "runtime/steps.hpp"
 
@@ -135,6 +136,7 @@ Mode revocable(Mode mode) {
 
 /// Checks and links a hold that is allowed to wait.
 Task& request(Thread& thread, DataState& data, const std::shared_ptr<Hold>& hold, Mode placement) {
+    refuse_while_recording("acquire");
     const std::scoped_lock lock{data.root->lock};
     check_access("acquire", {&data, hold->mode});
     Task& task = create_hold(thread, hold, {&data, placement});
@@ -185,6 +187,7 @@ Lease acquire(const DataPointer& data, Mode mode) {
 }
 
 Lease try_acquire(const DataPointer& data, Mode mode) {
+    refuse_while_recording("try_acquire");
     Thread& thread = data->engine->threads.current();
     const OwnReadyList own_list{thread};
     std::unique_lock lock{data->root->lock};

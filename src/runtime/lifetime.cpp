@@ -142,14 +142,14 @@ DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<cons
         throw UsageError{
             fmt::format("the layout has {} part(s), but {} array(s) were given", layout->part_count(), arrays.size())};
     }
-    if (home && *home >= engine.hardware.workers.size()) throw UsageError{fmt::format("there is no worker {}", *home)};
+    const NodeId node = home ? engine.machine.info_of(*home).node : host_node;
     auto data = create_state(engine, std::move(layout));
     data->borrowed = true;
     data->written = true;
     if (const Thread& thread = engine.threads.current(); thread.depth > 0) data->extended().borrower = thread.scope;
     data->read_only = overlap == Overlap::read_only || std::ranges::any_of(arrays, &Borrowed::read_only);
     const bool may_overlap = data->read_only || overlap == Overlap::unchecked;
-    if (home && data->footprint > 0) data->home = static_cast<std::uint8_t>(engine.worker(*home).node);
+    if (data->footprint > 0) data->home = static_cast<std::uint8_t>(node);
 
     std::vector<std::byte*> parts;
     for (const Borrowed& array : arrays) {

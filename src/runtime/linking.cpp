@@ -26,11 +26,15 @@ bool stands_alone(Mode mode) {
     return mode == Mode::commute || mode == Mode::reduce || mode == Mode::scratch;
 }
 
+} // namespace
+
 const Partition* partition_of(Operand operand) {
     return operand.data()->extras ? operand.data()->extras->within : nullptr;
 }
 
-} // namespace
+bool go_together(Mode a, Mode b) {
+    return a == b || !(stands_alone(a) || stands_alone(b));
+}
 
 FamilyLocks::FamilyLocks(Thread& thread, std::span<const Operand> operands) : sorted_{operands} {
     if (operands.size() > 1) {
@@ -48,12 +52,12 @@ FamilyLocks::~FamilyLocks() {
     for_each_root(sorted_, [](DataState& root) { root.lock.unlock(); });
 }
 
-void check_access(std::string_view user, Operand operand) {
+void check_access(std::string_view user, Operand operand, Contents contents) {
     const DataState& data = *operand.data();
     if (operand.writes() && data.read_only) {
         refuse(user, "writes read-only data: it is borrowed from const memory, or is a child with a halo");
     }
-    if (operand.reads() && !(data.extras ? is_defined(data) : data.written)) {
+    if (operand.reads() && !(data.extras ? is_defined(data) : data.written) && contents == Contents::known) {
         refuse(user, "reads data that has never been written, or has been invalidated");
     }
     if (operand.mode() == Mode::reduce && !(data.extras && data.extras->reduction_copies)) {
@@ -61,15 +65,14 @@ void check_access(std::string_view user, Operand operand) {
     }
 }
 
-void check_accesses(std::string_view user, std::span<const Operand> sorted) {
+void check_accesses(std::string_view user, std::span<const Operand> sorted, Contents contents) {
     bool mixes_levels = false;
     for (std::size_t index = 0; index < sorted.size(); ++index) {
         const Operand operand = sorted[index];
-        check_access(user, operand);
+        check_access(user, operand, contents);
         if (index == 0 || sorted[index - 1].data()->root != operand.data()->root) continue;
         const Operand previous = sorted[index - 1];
-        if (previous.data() == operand.data() && previous.mode() != operand.mode() &&
-            (stands_alone(previous.mode()) || stands_alone(operand.mode()))) {
+        if (previous.data() == operand.data() && !go_together(previous.mode(), operand.mode())) {
             refuse(user, "mixes commute, reduce or scratch access to a handle with another mode");
         }
         mixes_levels = mixes_levels || partition_of(previous) != partition_of(operand);

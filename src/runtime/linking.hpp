@@ -22,10 +22,18 @@ private:
     std::span<const Operand> sorted_;
 };
 
+/// Whether it is known yet if the data will have been written, which it is not for a task that is being recorded.
+enum class Contents : bool { unknown, known };
+
+/// The partition that the operand is a child of, if any.
+const Partition* partition_of(Operand operand);
+/// Whether one task can use a handle in both modes.
+bool go_together(Mode a, Mode b);
+
 /// Throws `UsageError` if the data does not allow this access now. `user` names the task or the call.
-void check_access(std::string_view user, Operand operand);
+void check_access(std::string_view user, Operand operand, Contents contents = Contents::known);
 /// As `check_access` for each, and throws if they cannot be used together.
-void check_accesses(std::string_view user, std::span<const Operand> sorted);
+void check_accesses(std::string_view user, std::span<const Operand> sorted, Contents contents = Contents::known);
 
 /// Makes `task` follow the conflicting uses of the operands, with the partition and reduction steps that it needs.
 /// The caller holds the locks, and seals the task.

@@ -43,8 +43,10 @@ public:
     /// Asks the task's `CanExecute` and `Duration` about the workers, once.
     void consult_options(Task& task) const;
 
-private:
+    /// Throws `UsageError` if there is no such worker.
     [[nodiscard]] const WorkerInfo& info_of(WorkerId worker) const;
+
+private:
     [[nodiscard]] std::size_t capacity(const WorkerInfo& worker) const;
     [[nodiscard]] bool fits(Task& task, const WorkerInfo& worker) const;
     [[nodiscard]] CostRecord& cost_record(Task& task) const;

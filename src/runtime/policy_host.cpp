@@ -76,10 +76,15 @@ bool PolicyHost::is_capable(Task& task, WorkerId worker) const {
     return worker < engine_->hardware.workers.size() && engine_->machine.can_run(yoke::Task{&task}, worker);
 }
 
-void PolicyHost::announce(Thread& thread, Task& task) {
-    if (task.flops < traits_.announce_flops && task_bytes(task) < traits_.announce_bytes) return;
+bool PolicyHost::wants_announcement(Task& task) const {
+    return task.role == Role::body &&
+           (task.flops >= traits_.announce_flops || task_bytes(task) >= traits_.announce_bytes);
+}
+
+void PolicyHost::announce(Task& task, std::span<Task* const> earlier) {
+    if (!wants_announcement(task)) return;
     task.set(Trait::announced);
-    const std::vector<yoke::Task> predecessors{thread.graph.predecessors().begin(), thread.graph.predecessors().end()};
+    const std::vector<yoke::Task> predecessors{earlier.begin(), earlier.end()};
     call([&](Scheduler& policy) { policy.submitted(yoke::Task{&task}, predecessors); });
 }
 

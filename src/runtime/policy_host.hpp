@@ -17,7 +17,8 @@ public:
     [[nodiscard]] const Scheduler::Traits& traits() const { return traits_; }
 
     /// Shows a task that has just been linked to the policy, if that wants to see it.
-    void announce(Thread& thread, Task& task);
+    [[nodiscard]] bool wants_announcement(Task& task) const;
+    void announce(Task& task, std::span<Task* const> earlier);
     /// Also wakes whoever should look for the task.
     void push(Task& task, std::optional<WorkerId> origin);
     Task* pop(WorkerId worker);

@@ -33,14 +33,14 @@ void combine_all(Thread& thread, DataState& data, std::span<DataState* const> co
             Task& task = create_combine(thread, methods, {copies[index], Mode::read_write},
                                         {copies[index + stride], Mode::read});
             link(thread, task, task.operands());
-            thread.engine.policy->announce(thread, task);
+            thread.engine.policy->announce(task, thread.graph.predecessors());
             thread.graph.seal(task);
         }
     }
     Task& last = create_combine(thread, methods, {&data, Mode::read_write}, {copies.front(), Mode::read});
     link(thread, last, last.operands().subspan(1));
     thread.graph.connect_late(TaskRef::to(last), end);
-    thread.engine.policy->announce(thread, last);
+    thread.engine.policy->announce(last, thread.graph.predecessors());
     thread.graph.seal(last);
 }
 

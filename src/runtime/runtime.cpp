@@ -6,6 +6,7 @@
 #include "runtime/holds.hpp"
 #include "runtime/lifetime.hpp"
 #include "runtime/partitions.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/reduction.hpp"
 #include "runtime/submission.hpp"
 #include "runtime/tags.hpp"
@@ -38,24 +39,43 @@ Token Runtime::token() {
     return Token{create_erased(layout, {})};
 }
 
+Recording Runtime::record(const std::function<void()>& submit_tasks) {
+    const Token turn = token();
+    detail::Recorder recorder{engine_->threads.current(), turn.state()};
+    submit_tasks();
+    Recording recording;
+    recording.tape_ = recorder.finish();
+    recording.handles_ = std::make_shared<std::vector<detail::DataPointer>>(recorder.handles());
+    return recording;
+}
+
+void Runtime::replay(const Recording& recording) {
+    detail::refuse_while_recording("a replay");
+    if (!recording.tape_) throw UsageError{"the recording is empty: it has not come from Runtime::record"};
+    recording.tape_->replay(engine_->threads.current());
+}
+
 void Runtime::wait() {
+    detail::refuse_while_recording("a wait");
     detail::Thread& thread = engine_->threads.current();
     // Write-backs are submitted first, so that each starts when its last writer ends. Tasks may submit more writers.
-    for (bool is_first = true; is_first || (engine_->borrowings.has_unsynced() && engine_->failures.empty());
-         is_first = false) {
+    do {
         engine_->borrowings.sync_all(thread);
         detail::wait_for_all(thread);
-    }
+    } while (engine_->borrowings.has_unsynced() && engine_->failures.empty());
+    // After a failure there is one more try, as a write-back that fails marks its data again.
     if (engine_->borrowings.sync_all(thread)) detail::wait_for_all(thread);
     engine_->failures.rethrow_first();
 }
 
 void Runtime::wait_for_tasks() {
+    detail::refuse_while_recording("a wait");
     detail::wait_for_all(engine_->threads.current());
     engine_->failures.rethrow_first();
 }
 
 void Runtime::wait(const Handle& data) {
+    detail::refuse_while_recording("a wait");
     detail::wait_for_data(*own(data), "waiting for a handle");
 }
 
@@ -93,12 +113,12 @@ void Runtime::set_window(std::size_t tasks) {
 }
 
 void Runtime::invalidate(const Handle& data) {
+    detail::refuse_while_recording("invalidate");
     detail::invalidate(engine_->threads.current(), *own(data));
 }
 
 void Runtime::prefetch(const Handle& data, WorkerId worker) {
-    if (worker >= workers().size()) throw UsageError{fmt::format("there is no worker {}", worker)};
-    detail::prefetch(engine_->threads.current(), *own(data), worker);
+    detail::prefetch(engine_->threads.current(), *own(data), engine_->machine.info_of(worker).id);
 }
 
 void Runtime::wont_use(const Handle& data) {
@@ -159,6 +179,7 @@ void Runtime::set_reduction_erased(const Handle& data, detail::ReductionMethods 
 }
 
 void Runtime::copy_erased(const Handle& from, const Handle& to) {
+    for (const Handle* data : {&from, &to}) detail::hold_for_recording(data->state());
     detail::copy(engine_->threads.current(), *own(from), *own(to));
 }
 

@@ -24,7 +24,7 @@ struct InternalType {
     static void destroy(void* closure) { static_cast<Action*>(closure)->~Action(); }
 
     static constexpr Entry entry{cpu::kind, &run};
-    static constexpr TaskType value{{&entry, 1}, sizeof(Action), alignof(Action), &move, &destroy, true};
+    static constexpr TaskType value{{&entry, 1}, sizeof(Action), alignof(Action), &move, &destroy, true, true};
 };
 
 template <class Action>

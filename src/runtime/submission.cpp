@@ -4,6 +4,7 @@
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/linking.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/tags.hpp"
 
 #include <fmt/format.h>
@@ -17,7 +18,7 @@ void check_and_link(Thread& thread, Task& task, std::span<const Operand> operand
         check_accesses(task.codelet_name(), locks.sorted());
         link(thread, task, operands);
     }
-    if (task.role == Role::body) thread.engine.policy->announce(thread, task);
+    thread.engine.policy->announce(task, thread.graph.predecessors());
 }
 
 /// Runs `prepare`, which links the task last of all, and discards the task if that throws.
@@ -52,6 +53,15 @@ void check_inline(const Submission& submission) {
 void submit_with_options(Thread& thread, Submission& submission) {
     Engine& engine = thread.engine;
     RareOptions& options = *submission.rare;
+    if (options.signals || options.bundle || options.completion || !options.after.empty()) {
+        refuse_while_recording("a task with a future, a tag or a bundle");
+    } else {
+        Task& task = create_task(thread, submission, submission.operands);
+        prepare_or_discard(thread, task, [&] {
+            if (task.role == Role::body) engine.machine.consult_options(task);
+        });
+        return submit_task(thread, task);
+    }
     const std::shared_ptr<TagState> tag = std::move(options.signals);
     const std::shared_ptr<BundleState> bundle = std::move(options.bundle);
     std::optional<TagState::Claim> claim;
@@ -106,12 +116,17 @@ Task& create_task(Thread& thread, Submission& submission, std::span<const Operan
 }
 
 void submit_task(Thread& thread, Task& task) {
+    submit_task(thread, task, task.operands());
+}
+
+void submit_task(Thread& thread, Task& task, std::span<const Operand> linked) {
+    Recorder* recorder = Recorder::current();
     prepare_or_discard(thread, task, [&] {
         if (task.role == Role::body && !thread.engine.machine.suits_every_cpu(task))
             thread.engine.machine.check_runnable(task);
-        check_and_link(thread, task, task.operands());
+        recorder ? recorder->add(thread, task) : check_and_link(thread, task, linked);
     });
-    set_going(thread, task);
+    if (!recorder) set_going(thread, task);
 }
 
 void discard(Thread& thread, Task& task) {

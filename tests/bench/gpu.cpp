@@ -65,6 +65,58 @@ double yoke_task_cost(const Shape& shape, Load load, Through way) {
     return cost;
 }
 
+double yoke_replay_cost(const Shape& shape, Load load, Through way) {
+    Cells cells(shape.cells());
+    yoke::Runtime rt{one_gpu()};
+    const Scalars handles = borrow_each(rt, cells);
+    const double cost = load.cost(replayer(
+        rt, [&] { submit_shape(rt, shape, load.tasks, handles, increment_codelet(way), relax_codelet(way)); }));
+    shape.verify(cells, load);
+    return cost;
+}
+
+/// How a hand-built graph orders its kernels.
+enum class Edges : bool { in_a_row, fewest };
+
+double cuda_graph_cost(const Shape& shape, Load load, Edges edges) {
+    Cells cells(shape.cells());
+    const auto on_device = device_copy(cells);
+    cudaGraph_t graph = nullptr;
+    check_cuda(cudaGraphCreate(&graph, 0));
+    std::vector<cudaGraphNode_t> writers(cells.size());
+    cudaGraphNode_t last = nullptr;
+    const auto add = [&](auto kernel, std::vector<std::size_t> operands) {
+        std::array<double*, 3> addresses{};
+        std::array<void*, 3> arguments{&addresses[0], &addresses[1], &addresses[2]};
+        std::ranges::transform(operands, addresses.begin(),
+                               [&](std::size_t cell) { return &on_device.get()[cell].value; });
+        // The neighbours' writers are also the last readers of this cell.
+        std::vector<cudaGraphNode_t> after{last};
+        if (edges == Edges::fewest) after = {writers[operands.back()]};
+        if (edges == Edges::fewest && operands.size() > 1) after.push_back(writers[operands[1]]);
+        std::erase(after, nullptr);
+        const cudaKernelNodeParams node{reinterpret_cast<void*>(kernel), 1, 1, 0, arguments.data(), nullptr};
+        check_cuda(cudaGraphAddKernelNode(&last, graph, after.data(), after.size(), &node));
+        writers[operands.front()] = last;
+    };
+    shape.generate(
+        load.tasks, [&](auto cell) { add(increment_kernel, {cell}); },
+        [&](auto cell, auto left, auto right) {
+            add(relax_kernel, {cell, left, right});
+        });
+    cudaGraphExec_t executable = nullptr;
+    check_cuda(cudaGraphInstantiate(&executable, graph, 0));
+    const double cost = load.cost([&] {
+        check_cuda(cudaGraphLaunch(executable, nullptr));
+        check_cuda(cudaDeviceSynchronize());
+    });
+    check_cuda(cudaGraphExecDestroy(executable));
+    check_cuda(cudaGraphDestroy(graph));
+    check_cuda(cudaMemcpy(cells.data(), on_device.get(), cells.size() * sizeof(Cell), cudaMemcpyDefault));
+    shape.verify(cells, load);
+    return cost;
+}
+
 /// One stream orders any shape.
 double plain_launch_cost(const Shape& shape, Load load) {
     Cells cells(shape.cells());
@@ -151,6 +203,15 @@ int main(int argc, char** argv) {
             suite.add({shape.name}, starpu::on_gpu(), [=] {
                 return starpu::gpu_task_cost(shape, {slow_tasks, load.repetitions}, {launch_increment, launch_relax});
             });
+        }
+
+        const Row row{shape.name + ", replayed"};
+        const Load stretch{tasks / 2, 2 + load.repetitions}; // Yoke builds its graph in the second replay
+        suite.add(row, {"Yoke"}, [=] { return yoke_replay_cost(shape, stretch, Through::context); });
+        suite.add(row, {"Yoke, own launch"}, [=] { return yoke_replay_cost(shape, stretch, Through::stream); });
+        for (const Edges edges : {Edges::in_a_row, Edges::fewest}) {
+            suite.add(row, {edges == Edges::fewest ? "CUDA graph" : "CUDA graph, in a row"},
+                      [=] { return cuda_graph_cost(shape, stretch, edges); });
         }
     }
 

@@ -7,6 +7,14 @@
 
 namespace bench::taskflow {
 
+namespace {
+std::size_t workers() {
+    const char* count = std::getenv("BENCH_WORKERS");
+    check(count != nullptr, "BENCH_WORKERS is not set");
+    return std::stoul(count);
+}
+} // namespace
+
 Contender contender(std::size_t cores) {
     // The second setting leaves a core to the thread that submits.
     return {"Taskflow",
@@ -15,9 +23,7 @@ Contender contender(std::size_t cores) {
 
 /// Taskflow infers no dependencies, so it is given the fewest edges that order each shape.
 double task_cost(const Shape& shape, Load load) {
-    const char* workers = std::getenv("BENCH_WORKERS");
-    check(workers != nullptr, "BENCH_WORKERS is not set");
-    tf::Executor executor{std::stoul(workers)};
+    tf::Executor executor{workers()};
     Cells cells(shape.cells());
     const auto at = [&](std::size_t cell) { return &cells[cell].value; };
     std::vector<tf::AsyncTask> writers(cells.size(), executor.silent_dependent_async([] {}));
@@ -35,6 +41,29 @@ double task_cost(const Shape& shape, Load load) {
             });
         executor.wait_for_all();
     });
+    shape.verify(cells, load);
+    return cost;
+}
+
+double prebuilt_cost(const Shape& shape, Load load) {
+    tf::Executor executor{workers()};
+    Cells cells(shape.cells());
+    const auto at = [&](std::size_t cell) { return &cells[cell].value; };
+    tf::Taskflow graph;
+    std::vector<tf::Task> writers(cells.size());
+    const auto add = [&](std::size_t cell, auto body, std::initializer_list<std::size_t> after) {
+        tf::Task task = graph.emplace(body);
+        for (const std::size_t other : after) {
+            if (!writers[other].empty()) task.succeed(writers[other]);
+        }
+        writers[cell] = task;
+    };
+    shape.generate(
+        load.tasks, [&](std::size_t cell) { add(cell, [c = at(cell)] { increment(*c); }, {cell}); },
+        [&](std::size_t cell, std::size_t left, std::size_t right) {
+            add(cell, [c = at(cell), l = at(left), r = at(right)] { relax(*c, *l, *r); }, {left, right});
+        });
+    const double cost = load.cost([&] { executor.run(graph).wait(); });
     shape.verify(cells, load);
     return cost;
 }

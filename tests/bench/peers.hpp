@@ -20,6 +20,7 @@ namespace taskflow {
 inline constexpr bool installed = BENCH_HAS_TASKFLOW;
 Contender contender(std::size_t cores);
 double task_cost(const Shape& shape, Load load);
+double prebuilt_cost(const Shape& shape, Load load);
 } // namespace taskflow
 
 /// Functions that launch one kernel on a `cudaStream_t`.

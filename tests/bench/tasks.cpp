@@ -17,15 +17,27 @@ double task_cost(const yoke::Config& config, const Shape& shape, Load load) {
     shape.verify(cells, load);
     return cost;
 }
+
+double replay_cost(const yoke::Config& config, const Shape& shape, Load load) {
+    Cells cells(shape.cells());
+    yoke::Runtime rt{config};
+    const Scalars handles = borrow_each(rt, cells);
+    const double cost =
+        load.cost(replayer(rt, [&] { submit_shape(rt, shape, load.tasks, handles, increment_task, relax_task); }));
+    shape.verify(cells, load);
+    return cost;
+}
 } // namespace
 
 int main(int argc, char** argv) {
     std::size_t tasks = 200'000;
     std::size_t slow_tasks = 50'000;
+    std::size_t recorded_tasks = 10'000;
     std::size_t width = 64;
     Suite suite{"Cost per task on CPUs"};
     suite.option("--tasks", tasks, "Tasks for Yoke and Taskflow");
     suite.option("--slow-tasks", slow_tasks, "Tasks for StarPU and OpenMP");
+    suite.option("--recorded-tasks", recorded_tasks, "Tasks in a graph that is built once");
     suite.option("--width", width, "Cells in a row of the stencil; the wide shape has twice as many");
     suite.parse(argc, argv);
 
@@ -42,6 +54,14 @@ int main(int argc, char** argv) {
         }
         if constexpr (taskflow::installed) {
             suite.add(row, taskflow::contender(suite.cores()), [=] { return taskflow::task_cost(shape, load); });
+        }
+
+        const Row replayed{shape.name + ", replayed"};
+        const Load stretch{recorded_tasks, 10 * suite.repetitions()};
+        suite.add(replayed, {"Yoke"}, [&, shape, stretch] { return replay_cost(suite.cpu_config(), shape, stretch); });
+        if constexpr (taskflow::installed) {
+            suite.add(replayed, taskflow::contender(suite.cores()),
+                      [=] { return taskflow::prebuilt_cost(shape, stretch); });
         }
     }
     return suite.run();

@@ -81,7 +81,7 @@ struct Argument<Access<L, M>> {
     static constexpr std::size_t operand_count = 1;
 
     static void declare(Access<L, M> access, Submission& /*submission*/, auto& operands) {
-        operands.push_back({access.handle->state().get(), M});
+        operands.push_back(make_operand(access.handle->state(), M));
     }
     static auto store(Access<L, M> /*access*/, std::size_t first_operand) {
         if constexpr (part_count<L> == 0) {
@@ -98,7 +98,7 @@ struct Argument<AccessList<H, M>> {
     static constexpr std::size_t operand_count = std::dynamic_extent;
 
     static void declare(AccessList<H, M> list, Submission& /*submission*/, auto& operands) {
-        for (const H& handle : list.handles) operands.push_back({handle.state().get(), M});
+        for (const H& handle : list.handles) operands.push_back(make_operand(handle.state(), M));
     }
     static auto store(AccessList<H, M> list, std::size_t first_operand) {
         if constexpr (part_count<L> == 0) {
@@ -178,6 +178,11 @@ constexpr auto device_filter(const Implementation<Target, Body>* /*implementatio
     return nullptr;
 }
 
+template <class Slots>
+inline constexpr bool are_trivial = false;
+template <class... Slots>
+inline constexpr bool are_trivial<std::tuple<Slots...>> = (std::is_trivially_copyable_v<Slots> && ...);
+
 template <class C, class Indices = std::make_index_sequence<std::tuple_size_v<decltype(C::implementations)>>>
 struct TypeOf;
 
@@ -193,7 +198,8 @@ struct TypeOf<C, std::index_sequence<I...>> {
                                     alignof(C),
                                     &C::move,
                                     std::is_trivially_destructible_v<C> ? nullptr : &C::destroy,
-                                    (((entries[I].kind == cpu::kind) == (I == 0)) && ...)};
+                                    (((entries[I].kind == cpu::kind) == (I == 0)) && ...),
+                                    are_trivial<decltype(C::slots)>};
 };
 
 template <class T>

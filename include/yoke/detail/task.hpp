@@ -15,8 +15,19 @@
 namespace yoke::detail {
 
 class BundleState;
+class Recorder;
 class TagState;
 struct Failure;
+
+/// Set while this thread is inside `Runtime::record`.
+YOKE_API extern __thread Recorder* active_recorder __attribute__((tls_model("initial-exec"))); // as nvcc spells it
+YOKE_API void hold_for_recording(const DataPointer& data);
+
+inline Operand make_operand(const DataPointer& data, Mode mode) {
+    if (active_recorder) [[unlikely]]
+        hold_for_recording(data);
+    return {data.get(), mode};
+}
 
 /// An implementation, compiled for one list of argument types.
 struct Entry {
@@ -33,6 +44,7 @@ struct TaskType {
     void (*move)(void* to, void* from);
     void (*destroy)(void* closure); ///< Null if there is nothing to do.
     bool simply_cpu;                ///< Exactly one of the entries is for CPUs, and it is the first.
+    bool repeatable = false;        ///< A call leaves the arguments as they were.
     // Of dynamic codelets only:
     void (*done)(void* closure, const std::exception_ptr& error) = nullptr;
     const std::type_info* state_type = nullptr;
@@ -56,6 +68,8 @@ struct RareOptions {
     std::vector<std::uint32_t> allowed;          ///< By worker, the implementations that `can_execute` accepted.
     std::vector<std::optional<float>> durations; ///< By worker, what `duration` said.
     std::shared_ptr<Failure> failure;            ///< What went wrong before the task could start.
+    std::vector<Operand> recorded_operands;      ///< As they were before a worker put its own copies in.
+    std::size_t stands_for = 1;                  ///< How many of the program's tasks it does the work of.
 };
 
 struct Submission {
