@@ -15,6 +15,13 @@ bool touches(Operand operand) {
     return operand.mode() != Mode::scratch || operand.data()->transient;
 }
 
+/// They all follow the writer, so none has started.
+void void_copies(const Residency& residency) {
+    for (const OperationRef reader : residency.readers) {
+        if (Operation* copy = reader.get(); copy && copy->type == Operation::Type::copy) copy->is_void = true;
+    }
+}
+
 bool overwrites(Operand operand) {
     return operand.mode() != Mode::read && touches(operand);
 }
@@ -114,7 +121,9 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
         residency.readers.clear();
         residency.writer = OperationRef::to(kernel);
         if (!moves_data || operand.data()->footprint == 0) continue;
+        const bool may_be_blank = residency.may_be_blank || !residency.is_valid(kernel.device);
         replicas_.make_exclusive(residency, kernel.device);
+        residency.may_be_blank = may_be_blank;
         if (operand.data()->write_through || (kernel.task->has(Trait::writes_back) && !operand.data()->transient))
             replicas_.make_valid(residency, host_node, in_turn);
     }
@@ -197,7 +206,10 @@ void Coherence::retire(Operation& operation, std::vector<Arrival>& arrivals) {
     for (const Operation::Use use : operation.uses) {
         // A later writer either inherits the failure or clears it, so only the last one speaks for the data.
         DataState& data = *use.residency->data;
-        if (use.residency->writer.get() == &operation && !data.transient) data.poison.set(operation.failure);
+        if (use.residency->writer.get() != &operation || data.transient) continue;
+        data.poison.set(operation.failure);
+        if (!operation.failure) use.residency->may_be_blank = false;
+        if (use.residency->may_be_blank) void_copies(*use.residency);
     }
     replicas_.end_uses(operation);
     operations_.retire(operation);

@@ -58,8 +58,9 @@ struct Operation {
     // Copies only:
     Direction direction = Direction::upload;
     std::size_t bytes = 0;
-    bool staged = false; ///< The host's side is pageable.
-    bool paged = false;  ///< And belongs to the pager.
+    bool is_void = false; ///< Its source was never written, and must not replace what the program had.
+    bool staged = false;  ///< The host's side is pageable.
+    bool paged = false;   ///< And belongs to the pager.
 };
 
 /// A weak reference, which expires when the operation is retired.

@@ -41,6 +41,7 @@ Residency& Replicas::track(DataState& data) {
     Residency& record = *free_records_.back();
     free_records_.pop_back();
     record.data = &data;
+    record.may_be_blank = false;
     record.set_valid(only(host_node));
     data.residency.store(&record, std::memory_order_release);
     return record;
@@ -249,6 +250,7 @@ void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int6
     if (from != host_node) attach(residency.replicas[from]); // borrowed device memory is valid before its first use
     copy.bindings = {binding(residency, to), binding(residency, from)};
     copy.direction = from == host_node ? Direction::upload : to == host_node ? Direction::download : Direction::peer;
+    copy.is_void = residency.may_be_blank && !residency.writer.get();
     copy.paged = data.is_paged();
     copy.staged = copy.direction != Direction::peer && !is_alias(residency.replicas[copy.device]) &&
                   (copy.paged || locate(data, copy.device) != Residence::pinned);
@@ -268,6 +270,7 @@ void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int6
 }
 
 void Replicas::make_exclusive(Residency& residency, NodeId node) {
+    residency.may_be_blank = false;
     residency.set_valid(only(node));
     for (Replica& replica : residency.replicas) replica.filling = {};
     tidy(residency);

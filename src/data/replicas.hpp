@@ -28,6 +28,8 @@ struct Residency {
     OperationRef writer;
     std::vector<OperationRef> readers; ///< Kernels and copies since the writer.
     std::size_t uses = 0;
+    /// A kernel was given fresh memory to write, and the last writer has not yet succeeded.
+    bool may_be_blank = false;
 
     [[nodiscard]] NodeSet valid_nodes() const { return valid.load(std::memory_order_relaxed); }
     [[nodiscard]] bool is_valid(NodeId node) const { return (valid_nodes() & only(node)) != 0; }

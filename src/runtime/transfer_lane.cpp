@@ -24,7 +24,7 @@ bool TransferLane::issue() {
         transfer.started = engine_->machine.now();
         bytes_in_flight_ += transfer.copy->bytes;
         try {
-            if (!transfer.copy->failed) start(transfer);
+            if (!transfer.copy->failed && !transfer.copy->is_void) start(transfer);
         } catch (...) {
             transfer.job.reset();
             fail(*transfer.copy, std::current_exception());
@@ -79,7 +79,7 @@ void TransferLane::learn_rate(const Transfer& transfer) {
     const double now = engine_->machine.now();
     const double seconds = now - std::max(transfer.started, std::exchange(last_ended_, now));
     const double units = static_cast<double>(transfer.copy->bytes) / CostModel::link_unit;
-    if (units >= 1 && !transfer.copy->failed)
+    if (units >= 1 && !transfer.copy->failed && !transfer.copy->is_void)
         engine_->costs.learn(engine_->costs.link(worker_->id, transfer.copy->direction), seconds / units);
 }
 

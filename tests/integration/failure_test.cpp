@@ -192,5 +192,20 @@ TEST(Shutdown, FinishesPendingTasksEvenWhenPaused) {
     EXPECT_EQ(runs, 1000);
 }
 
+TEST(Poison, ACancelledOverwriteOnADeviceLeavesBorrowedMemoryAlone) {
+    for (const bool writes_through : {false, true}) {
+        Runtime rt{machine(0, 1)};
+        std::vector<int> values(1000, 7);
+        const auto data = rt.borrow(std::span{values});
+        const auto input = rt.scalar<int>();
+        rt.write_through(data, writes_through);
+        rt.submit([](int&) { throw std::domain_error{"no input"}; }, write(input));
+        rt.submit([](const int& value, std::span<int> all) { std::ranges::fill(all, value); }, read(input),
+                  write(data));
+        EXPECT_THROW(rt.wait(), std::domain_error);
+        EXPECT_EQ(values, std::vector(1000, 7));
+    }
+}
+
 } // namespace
 } // namespace yoke::test
