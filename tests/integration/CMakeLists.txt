@@ -1,7 +1,6 @@
 yoke_test(integration_test
     config_test.cpp data_test.cpp device_test.cpp dynamic_test.cpp failure_test.cpp gateway_test.cpp memory_test.cpp
     partition_test.cpp policy_test.cpp replay_test.cpp simulation_test.cpp task_test.cpp waiting_test.cpp)
-target_link_libraries(integration_test PRIVATE yoke::linalg yoke_blas)
 
 add_library(test_policy MODULE loadable_policy.cpp)
 target_link_libraries(test_policy PRIVATE yoke::yoke)

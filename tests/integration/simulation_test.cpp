@@ -2,7 +2,6 @@
 
 #include "support/helpers.hpp"
 
-#include <yoke/linalg/dense.hpp>
 #include <yoke/scheduler.hpp>
 #include <yoke/simulation.hpp>
 
@@ -60,9 +59,20 @@ void stencil(Runtime& rt) {
 constexpr std::size_t cholesky_side = 2 * side;
 
 void cholesky(Runtime& rt) {
-    const auto ranges = Blocks::of_size(tile).cut(cholesky_side * tile);
-    const TiledMatrix<double> matrix{ranges, ranges, borrow_tiles(rt, cholesky_side * cholesky_side)};
-    linalg::cholesky(rt, matrix);
+    const auto tiles = borrow_tiles(rt, cholesky_side * cholesky_side);
+    const auto at = [&](std::size_t i, std::size_t j) { return tiles[j * cholesky_side + i]; };
+    constexpr double cube = tile * tile * tile;
+    for (std::size_t k = 0; k < cholesky_side; ++k) {
+        rt.submit(nothing, read_write(at(k, k)), Flops{cube / 3}, Priority{1});
+        for (std::size_t i = k + 1; i < cholesky_side; ++i)
+            rt.submit(nothing, read(at(k, k)), read_write(at(i, k)), Flops{cube});
+        for (std::size_t j = k + 1; j < cholesky_side; ++j) {
+            for (std::size_t i = j; i < cholesky_side; ++i) {
+                rt.submit(nothing, read(at(i, k)), read(at(j, k)), read_write(at(i, j)),
+                          Flops{i == j ? cube : 2 * cube});
+            }
+        }
+    }
     rt.wait();
 }
 
