@@ -21,12 +21,6 @@ private:
     cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-bool is_capturing(cudaStream_t stream) {
-    cudaStreamCaptureStatus status{};
-    check(cudaStreamIsCapturing(stream, &status));
-    return status != cudaStreamCaptureStatusNone;
-}
-
 DeviceBlock allocate_block(std::size_t bytes) {
     const BesideCapture beside;
     void* address = nullptr;

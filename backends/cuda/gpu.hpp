@@ -33,6 +33,11 @@ private:
     int previous_ = unchanged;
 };
 
+inline bool is_capturing(cudaStream_t stream) {
+    cudaStreamCaptureStatus status{};
+    return succeeded(cudaStreamIsCapturing(stream, &status)) && status != cudaStreamCaptureStatusNone;
+}
+
 template <auto Destroy>
 struct Destroyer {
     void operator()(auto* handle) const {

@@ -66,6 +66,7 @@ bool KernelBatch::build(Chain& chain, std::span<const Call> calls) {
 
 bool KernelBatch::launch_together(std::span<const Call> calls) {
     if (std::ranges::any_of(calls, [](const Call& call) { return call.task->has_failed(); })) return false;
+    if (is_capturing(stream_)) return false; // a graph cannot be launched into another
     Chain& chain = chains_[calls.size()];
     if (!chain.executable && !build(chain, calls)) return false;
     // Launches that are already on the stream keep the parameters that they had.

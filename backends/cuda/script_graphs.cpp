@@ -20,12 +20,16 @@ public:
     }
     void fail(std::exception_ptr /*error*/) noexcept override { failed_ = true; }
     [[nodiscard]] bool has_failed() const override { return failed_; }
-    void when_done(std::function<void()> /*check*/) override { failed_ = true; }
+    void when_done(std::function<void()> check) override {
+        failed_ = true;
+        checks_.push_back(std::move(check));
+    }
 
 private:
     Script* script_;
     std::size_t index_;
     bool failed_ = false;
+    std::vector<std::function<void()>> checks_; ///< Never called, but they own the memory of reports.
 };
 
 std::vector<cudaGraphNode_t> nodes_of(cudaGraph_t graph) {

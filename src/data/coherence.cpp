@@ -15,10 +15,10 @@ bool touches(Operand operand) {
     return operand.mode() != Mode::scratch || operand.data()->transient;
 }
 
-/// They all follow the writer, so none has started.
-void void_copies(const Residency& residency) {
-    for (const OperationRef reader : residency.readers) {
-        if (Operation* copy = reader.get(); copy && copy->type == Operation::Type::copy) copy->is_void = true;
+void void_copies(const Operation& writer, const Residency& residency) {
+    for (const Operation::Edge edge : writer.successors) {
+        Operation& next = *edge.to;
+        if (next.type == Operation::Type::copy && next.uses.front().residency == &residency) next.is_void = true;
     }
 }
 
@@ -124,6 +124,7 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
         const bool may_be_blank = residency.may_be_blank || !residency.is_valid(kernel.device);
         replicas_.make_exclusive(residency, kernel.device);
         residency.may_be_blank = may_be_blank;
+        std::ranges::find(kernel.uses, &residency, &Operation::Use::residency)->may_be_blank = may_be_blank;
         if (operand.data()->write_through || (kernel.task->has(Trait::writes_back) && !operand.data()->transient))
             replicas_.make_valid(residency, host_node, in_turn);
     }
@@ -204,12 +205,12 @@ void Coherence::retire(Operation& operation, std::vector<Arrival>& arrivals) {
     const std::scoped_lock lock{mutex_};
     if (operation.type == Operation::Type::copy) replicas_.copied(operation);
     for (const Operation::Use use : operation.uses) {
+        if (use.may_be_blank && operation.failure) void_copies(operation, *use.residency);
         // A later writer either inherits the failure or clears it, so only the last one speaks for the data.
         DataState& data = *use.residency->data;
         if (use.residency->writer.get() != &operation || data.transient) continue;
         data.poison.set(operation.failure);
         if (!operation.failure) use.residency->may_be_blank = false;
-        if (use.residency->may_be_blank) void_copies(*use.residency);
     }
     replicas_.end_uses(operation);
     operations_.retire(operation);

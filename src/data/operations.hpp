@@ -32,6 +32,7 @@ struct Operation {
     struct Use {
         Residency* residency;
         Replica* replica;
+        bool may_be_blank = false; ///< It writes memory that, should it fail, may hold nothing of the data.
     };
 
     Type type = Type::kernel;

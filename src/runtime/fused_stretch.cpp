@@ -42,7 +42,7 @@ const TaskType& type_for(Kind kind) {
         TaskType value = InternalType<Action>::value;
     };
     static std::mutex mutex;
-    static std::map<std::string_view, Type> types;
+    static auto& types = *new std::map<std::string_view, Type>; // a static runtime may replay as the process exits
     const std::scoped_lock lock{mutex};
     const auto [found, is_new] = types.try_emplace(kind.name(), Type{{kind, &InternalType<Action>::run}});
     Type& type = found->second;

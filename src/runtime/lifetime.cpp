@@ -21,8 +21,8 @@ void allocate_host_copy(DataState& data, Placement placement) {
 }
 
 void free_host_copy(DataState& data) {
-    if (data.origin != Origin::none)
-        data.engine->host_memory.deallocate(data.first_part, data.host_bytes(), data.origin);
+    if (data.origin == Origin::none || (data.origin == Origin::supplied && !data.first_part)) return;
+    data.engine->host_memory.deallocate(data.first_part, data.host_bytes(), data.origin);
 }
 
 /// Submits the step that frees the data. As a host write it waits for the devices and drops their copies; for

@@ -53,9 +53,15 @@ public:
     /// Where only some CPU workers can run tasks, those take turns.
     Candidates candidates(Task task) {
         Candidates found;
+        std::size_t bytes = 0;
+        for (std::size_t index = 0; repeated_nodes_ != 0 && index < task.operand_count(); ++index)
+            bytes += task.operand(index).data.bytes;
         bool can_run = false;
         for (const WorkerInfo& device : devices()) {
-            if (!is_like_previous(device, task)) can_run = machine_->can_run(task, device.id);
+            // Data takes no room at its home, so of two like devices, a large task may fit only one.
+            if (!is_like_previous(device, task) || device.granule > 1 ||
+                bytes > std::min(device.memory, device.largest_allocation))
+                can_run = machine_->can_run(task, device.id);
             if (can_run) found.nodes |= std::uint64_t{1} << device.node;
         }
         if (cpus_ == 0) return found;
@@ -89,7 +95,9 @@ public:
         for (const WorkerInfo& device : devices()) {
             if (!candidates.has(device)) continue;
             bid = {&device, backlog(device), 0,
-                   is_like_previous(device, task) ? bid.run : machine_->run_time(task, device.id)};
+                   bid.worker && is_like_previous(device, task) && bid.worker->id + 1 == device.id
+                       ? bid.run
+                       : machine_->run_time(task, device.id)};
             if (best.worker && bid.finish() >= best.finish(transfer_weight)) continue;
             bid.transfer = machine_->transfer_time(task, device.id);
             if (!best.worker || bid.finish(transfer_weight) < best.finish(transfer_weight)) best = bid;
@@ -100,14 +108,14 @@ public:
     [[nodiscard]] double shortest_run(Task task, const Candidates& candidates) const {
         double seconds = candidates.cpu ? machine_->run_time(task, *candidates.cpu) : HUGE_VAL;
         for (const WorkerInfo& device : devices()) {
-            if (candidates.has(device) && !is_like_previous(device, task))
+            if (candidates.has(device) && !(is_like_previous(device, task) && candidates.has(workers_[device.id - 1])))
                 seconds = std::min(seconds, machine_->run_time(task, device.id));
         }
         return seconds;
     }
 
 private:
-    /// Whether all that holds for the task on the device before this one holds here too, transfers aside.
+    /// Whether the task has the same implementations and run time here as on the device before.
     [[nodiscard]] bool is_like_previous(const WorkerInfo& device, Task task) const {
         return (repeated_nodes_ >> device.node & 1U) != 0 && !task.is_restricted();
     }

@@ -202,6 +202,7 @@ TEST(Poison, ACancelledOverwriteOnADeviceLeavesBorrowedMemoryAlone) {
         rt.submit([](int&) { throw std::domain_error{"no input"}; }, write(input));
         rt.submit([](const int& value, std::span<int> all) { std::ranges::fill(all, value); }, read(input),
                   write(data));
+        rt.submit(add_to_all, 1, read_write(data));
         EXPECT_THROW(rt.wait(), std::domain_error);
         EXPECT_EQ(values, std::vector(1000, 7));
     }
