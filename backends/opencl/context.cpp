@@ -87,8 +87,9 @@ void QueueContext::enqueue(const Kernel& kernel, const Grid& grid, std::span<con
 void* QueueContext::workspace(std::size_t bytes) {
     constexpr std::size_t least_bytes = std::size_t{1} << 20;
     if (workspaces_.empty() || bytes > workspace_bytes_) {
-        const std::size_t grown = std::max({bytes, 2 * workspace_bytes_, least_bytes});
+        std::size_t grown = std::max({bytes, 2 * workspace_bytes_, least_bytes});
         std::byte* block = resources_->buffers.allocate(grown);
+        if (!block && grown > bytes) block = resources_->buffers.allocate(grown = bytes);
         if (!block)
             throw CapacityError{fmt::format("the OpenCL device has no room for a workspace of {} bytes", grown)};
         workspaces_.push_back(block);
