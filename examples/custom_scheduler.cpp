@@ -66,5 +66,6 @@ bool run(const example::Options& options) {
 } // namespace
 
 int main(int argc, char** argv) {
-    return example::run({"Cholesky factorization under a custom scheduling policy", {.size = 4096}, run}, argc, argv);
+    const example::Options defaults{.size = 4096};
+    return example::run({"Cholesky factorization under a custom scheduling policy", defaults, run}, argc, argv);
 }

@@ -88,9 +88,10 @@ int main(int argc, char** argv) {
     const auto run = [&](const example::Options& options) {
         return (options.precision == "int32" ? scan_as<std::int32_t> : scan_as<std::int64_t>)(options, overheads);
     };
+    const example::Options defaults{.size = 3'932'160, .precision = "int64"};
     return example::run(
         {.description = "Inclusive prefix sum of random integers, timed from host memory to host memory",
-         .defaults = {.size = 3'932'160, .precision = "int64"},
+         .defaults = defaults,
          .run = run,
          .precisions = {"int32", "int64"},
          .options = {{"--with-alloc", &overheads.alloc, "Each repetition allocates the DPUs, and so loads them too"},

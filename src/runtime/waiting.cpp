@@ -21,7 +21,7 @@ public:
 
     /// `is_over` is asked last, as the wait may have ended while the workers went idle.
     void throw_if_hopeless(const Task* awaited, const auto& is_over) const {
-        const bool is_idle = engine_->is_idle();
+        const bool is_idle = engine_->is_idle() && !engine_->gateways.has_loans();
         if (const auto obstacle = engine_->obstacles.find_self_block(awaited, is_idle); obstacle && !is_over()) {
             throw DeadlockError{
                 fmt::format("{} would never return: it waits behind {} that this thread holds", what_, *obstacle)};
