@@ -66,3 +66,18 @@ function(yoke_test name)
     file(RELATIVE_PATH label ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${label})
 endfunction()
+
+# Declares a test that runs `program` on `ranks` ranks.
+function(yoke_mpi_test name ranks program)
+    # Open MPI has to be told that it may run as root and on too few cores. Probing for networks would double each start.
+    set(environment
+        OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+        OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_odls_base_sigkill_timeout=0
+        OMPI_MCA_mpi_yield_when_idle=1 YOKE_CACHE_DIR=)
+    if(YOKE_SANITIZE)
+        list(APPEND environment ASAN_OPTIONS=detect_leaks=0) # MPI never frees its own start-up data
+    endif()
+    add_test(NAME Mpi.${name}
+        COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${ARGN})
+    set_tests_properties(Mpi.${name} PROPERTIES TIMEOUT 300 LABELS integration/mpi ENVIRONMENT "${environment}")
+endfunction()

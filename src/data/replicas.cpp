@@ -55,10 +55,10 @@ void Replicas::use(Operation& operation, Residency& residency, std::optional<Nod
 }
 
 void Replicas::end_uses(Operation& operation) {
-    for (const auto [residency, replica] : operation.uses) {
-        if (replica) memory_of(*replica).unpin(*replica);
-        --residency->uses;
-        tidy(*residency);
+    for (const Operation::Use use : operation.uses) {
+        if (use.replica) memory_of(*use.replica).unpin(*use.replica);
+        --use.residency->uses;
+        tidy(*use.residency);
     }
     operation.uses.clear();
 }
@@ -119,10 +119,10 @@ Replicas::Room Replicas::reserve(Operation& kernel) {
     std::vector<DataState*> operands;
     std::unordered_set<const Replica*> distinct;
     std::size_t needed = 0;
-    for (const auto [residency, replica] : kernel.uses) {
-        operands.push_back(residency->data);
-        if (replica && replica->node != residency->data->home && distinct.insert(replica).second) {
-            needed += residency->data->footprint_with(memory.granule());
+    for (const Operation::Use use : kernel.uses) {
+        DataState* data = operands.emplace_back(use.residency->data);
+        if (use.replica && use.replica->node != data->home && distinct.insert(use.replica).second) {
+            needed += data->footprint_with(memory.granule());
         }
     }
     end_uses(kernel);

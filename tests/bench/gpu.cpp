@@ -71,6 +71,7 @@ double yoke_replay_cost(const Shape& shape, Load load, Through way) {
     const Scalars handles = borrow_each(rt, cells);
     const double cost = load.cost(replayer(
         rt, [&] { submit_shape(rt, shape, load.tasks, handles, increment_codelet(way), relax_codelet(way)); }));
+    rt.wait();
     shape.verify(cells, load);
     return cost;
 }

@@ -31,11 +31,11 @@ void submit_shape(yoke::Runtime& rt, const Shape& shape, std::size_t tasks, cons
         });
 }
 
-/// Records what `submit` submits, and returns a function that replays it and waits.
+/// Records what `submit` submits, and returns a function that replays it and waits, but copies nothing back.
 inline auto replayer(yoke::Runtime& rt, const std::function<void()>& submit) {
     return [&rt, recording = rt.record(submit)] {
         rt.replay(recording);
-        rt.wait();
+        rt.wait_for_tasks();
     };
 }
 

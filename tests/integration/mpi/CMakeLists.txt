@@ -9,21 +9,6 @@ target_link_libraries(mpi_test PRIVATE yoke::mpi_linalg GTest::gtest)
 target_include_directories(mpi_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 yoke_compile_quickly(mpi_test)
 
-# Open MPI has to be told that it may run as root and on too few cores. Probing for networks would double each start.
-set(mpi_environment
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_odls_base_sigkill_timeout=0
-    OMPI_MCA_mpi_yield_when_idle=1 YOKE_CACHE_DIR=)
-if(YOKE_SANITIZE)
-    list(APPEND mpi_environment ASAN_OPTIONS=detect_leaks=0) # MPI never frees its own start-up data
-endif()
-
-function(yoke_mpi_test name ranks program)
-    add_test(NAME Mpi.${name}
-        COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${ARGN})
-    set_tests_properties(Mpi.${name} PROPERTIES TIMEOUT 300 LABELS integration/mpi ENVIRONMENT "${mpi_environment}")
-endfunction()
-
 foreach(ranks RANGE 1 5)
     yoke_mpi_test(${ranks}_ranks ${ranks} mpi_test --gtest_filter=-Process.*)
 endforeach()

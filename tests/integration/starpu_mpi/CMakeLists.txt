@@ -13,7 +13,6 @@ target_compile_options(starpu_mpi_ring PRIVATE -Wall -Wextra -Wpedantic)
 set_target_properties(starpu_mpi_ring PROPERTIES
     C_STANDARD 99 C_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${YOKE_WERROR})
 
-get_directory_property(mpi_environment DIRECTORY ../mpi DEFINITION mpi_environment)
 yoke_mpi_test(StarPU.2_ranks 2 starpu_mpi_test)
 yoke_mpi_test(StarPU.4_ranks 4 starpu_mpi_test)
 yoke_mpi_test(StarPU.Serialized 3 starpu_mpi_test serialized)
