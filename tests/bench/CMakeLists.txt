@@ -8,11 +8,12 @@ if(NOT YOKE_BUILD_EXAMPLES) # some benchmarks use their problems
     add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples EXCLUDE_FROM_ALL)
 endif()
 
-add_library(bench_suite STATIC suite.cpp)
+add_library(bench_suite STATIC suite.cpp report.cpp pattern.cpp sweep.cpp)
 target_include_directories(bench_suite PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_suite PUBLIC yoke::yoke fmt::fmt PRIVATE CLI11::CLI11)
 yoke_warnings(bench_suite)
-set_source_files_properties(suite.cpp PROPERTIES COMPILE_OPTIONS -O0) # it times nothing, and CLI11 is slow to optimize
+# These time nothing, and CLI11 and {fmt} are slow to optimize.
+set_source_files_properties(suite.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 function(bench_peer name target)
     string(TOUPPER ${name} macro)
@@ -26,6 +27,12 @@ endfunction()
 bench_peer(starpu PkgConfig::starpu)
 bench_peer(openmp OpenMP::OpenMP_CXX)
 bench_peer(taskflow Taskflow::Taskflow)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    find_library(llvm_openmp libomp.so.5)
+endif()
+target_compile_definitions(bench_suite PRIVATE BENCH_PRELOADS_LLVM_OPENMP=$<BOOL:${llvm_openmp}>)
+target_link_libraries(bench_suite PRIVATE ${CMAKE_DL_LIBS})
 
 if(starpu_FOUND)
     include(CheckCXXSymbolExists)
@@ -46,7 +53,7 @@ function(bench_smoke_test name)
 endfunction()
 
 bench_program(tasks)
-bench_smoke_test(tasks --tasks 1000)
+bench_smoke_test(tasks --tasks 1000 --milliseconds 1 --width 8 --growth 1000 --markdown tasks.md --svg tasks.svg)
 
 bench_program(features features_data.cpp features_memory.cpp features_tasks.cpp)
 bench_smoke_test(features --tasks 500 --slow-tasks 500 --handles 1000)

@@ -5,6 +5,7 @@
 #include <starpu.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 
 namespace bench::starpu {
@@ -102,6 +103,62 @@ double checked_cost(const Shape& shape, Load load, Codelets codelets, void* argu
     return cost;
 }
 
+/// The codelets of the patterns, and how their tasks are submitted.
+class PatternTasks {
+public:
+    PatternTasks() { range_.nbuffers = STARPU_VARIABLE_NBUFFERS; }
+
+    void submit_rounds(const Pattern& pattern, std::size_t rounds, const Handle* own) {
+        pattern.generate(
+            rounds, [&](Step step) { submit(alone_, {own[step.cell]}, nullptr); },
+            [&](Step step) {
+                submit(pair_, {own[step.cell], own[step.left], own[step.right]}, nullptr);
+            },
+            [&](Step step) { submit_range(own[step.cell], step.range(own)); });
+    }
+
+    /// A task's argument is its own cell, so that nothing has to be packed.
+    static void submit_root(Cells& cells) {
+        static Cells* heap = nullptr;
+        static starpu_codelet node = codelet(
+            [](void**, void* cell) {
+                descend(*heap, static_cast<std::size_t>(static_cast<Cell*>(cell) - heap->data()),
+                        [](std::size_t child) { submit(node, {}, &(*heap)[child]); });
+            },
+            {});
+        heap = &cells;
+        submit(node, {}, &cells[1]);
+    }
+
+private:
+    void submit_range(Handle cell, std::span<const Handle> inputs) {
+        const std::size_t count = inputs.size() + 1;
+        starpu_task* task = starpu_task_create();
+        task->cl = &range_;
+        task->nbuffers = static_cast<int>(count);
+        // StarPU frees both with the task.
+        task->dyn_handles = static_cast<Handle*>(std::malloc(count * sizeof(Handle)));
+        task->dyn_modes = static_cast<starpu_data_access_mode*>(std::malloc(count * sizeof(starpu_data_access_mode)));
+        task->dyn_handles[0] = cell;
+        task->dyn_modes[0] = STARPU_RW;
+        std::ranges::copy(inputs, task->dyn_handles + 1);
+        std::fill_n(task->dyn_modes + 1, inputs.size(), STARPU_R);
+        check(starpu_task_submit(task) == 0, "StarPU has no worker for the task");
+    }
+
+    static void run_range(void** data, void* /*argument*/) {
+        double sum = 0;
+        for (int i = 1, count = starpu_task_get_current()->nbuffers; i < count; ++i) sum += *address(data[i]);
+        update(*address(data[0]), sum);
+    }
+
+    starpu_codelet alone_ = codelet([](void** data, void*) { update(*address(data[0])); }, {STARPU_RW});
+    starpu_codelet pair_ =
+        codelet([](void** data, void*) { update(*address(data[0]), *address(data[1]), *address(data[2])); },
+                {STARPU_RW, STARPU_R, STARPU_R});
+    starpu_codelet range_ = codelet(run_range, {});
+};
+
 std::string cpu_setting(std::size_t workers) {
     return fmt::format("STARPU_SILENT=1 STARPU_NCUDA=0 STARPU_NOPENCL=0 STARPU_NCPU={}", workers);
 }
@@ -121,6 +178,26 @@ Contender untuned(std::size_t cores) {
 Contender on_gpu() {
     const std::string one_gpu = "STARPU_SILENT=1 STARPU_NCPU=0 STARPU_NOPENCL=0 STARPU_NCUDA=1 STARPU_SCHED=eager";
     return {"StarPU", {one_gpu, one_gpu + " STARPU_NWORKER_PER_CUDA=4"}};
+}
+
+Runner start() {
+    static PatternTasks tasks;
+    static const Session session;
+    return [](const Pattern& pattern, Cells& cells, std::size_t rounds) {
+        const bool is_recursive = pattern.reads == Reads::parent;
+        const Handles handles = is_recursive ? Handles{} : register_each(cells);
+        const double seconds = seconds_of([&] {
+            if (is_recursive) {
+                PatternTasks::submit_root(cells);
+            } else {
+                pattern.on_each_submitter(
+                    [&](std::size_t first) { tasks.submit_rounds(pattern, rounds, &handles[first]); });
+            }
+            starpu_task_wait_for_all();
+        });
+        unregister_each(handles);
+        return seconds;
+    };
 }
 
 double task_cost(const Shape& shape, Load load) {

@@ -4,7 +4,7 @@
 /// The same measurements with other runtimes. A peer's functions are defined only if it is `installed`, so call them
 /// under `if constexpr`.
 
-#include "shapes.hpp"
+#include "pattern.hpp"
 
 #include <yoke/views.hpp>
 
@@ -12,14 +12,15 @@ namespace bench {
 
 namespace openmp {
 inline constexpr bool installed = BENCH_HAS_OPENMP;
-Contender contender(std::size_t cores);
-double task_cost(const Shape& shape, Load load);
+/// The compiler's library, and beside GCC's also LLVM's if that is installed.
+std::vector<Contender> contenders(std::size_t cores);
+Runner start();
 } // namespace openmp
 
 namespace taskflow {
 inline constexpr bool installed = BENCH_HAS_TASKFLOW;
 Contender contender(std::size_t cores);
-double task_cost(const Shape& shape, Load load);
+Runner start();
 double prebuilt_cost(const Shape& shape, Load load);
 } // namespace taskflow
 
@@ -42,6 +43,8 @@ Contender on_gpu();
 /// On one GPU, with its memory capped unless `device_mebibytes` is 0.
 Contender tuned_for_cholesky(std::size_t device_mebibytes);
 
+/// StarPU is slow to start, so it then runs until the process ends.
+Runner start();
 double task_cost(const Shape& shape, Load load);
 double commute_cost(const Shape& shape, Load load);
 double reduce_cost(const Shape& shape, Load load);

@@ -1,9 +1,12 @@
 #include "suite.hpp"
 
+#include "report.hpp"
+
 #include <yoke/runtime.hpp>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/os.h>
 
 #include <array>
 #include <cstdio>
@@ -12,6 +15,7 @@
 #include <map>
 #include <optional>
 #include <regex>
+#include <tuple>
 
 namespace bench {
 namespace {
@@ -21,32 +25,30 @@ struct Measurement {
     std::string contender;
     std::string setting;
     std::function<double()> measure;
+    std::optional<double> best{};
 };
 
-/// A contender's best value in one row, or nothing if every setting failed.
-struct Result {
-    std::string contender;
-    std::optional<double> value{};
-};
+/// Places in the list of measurements.
+using Indices = std::vector<std::size_t>;
+
+enum class Order { process_each, this_process, interleaved };
 
 std::string shell_quoted(const std::string& word) {
     return "'" + std::regex_replace(word, std::regex{"'"}, R"('\'')") + "'";
 }
 
-constexpr std::string_view value_prefix = "measured: ";
-
-/// The value that `command` reports. The rest of its output is shown only if it fails.
-std::optional<double> output_of(const std::string& command) {
+/// What `command` prints, and whether it succeeds.
+std::pair<std::string, bool> output_of(const std::string& command) {
     std::FILE* pipe = popen((command + " 2>&1").c_str(), "r");
     check(pipe != nullptr, "cannot start a process");
     std::string output;
     for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), pipe);) output += line.data();
-    const std::size_t position = output.rfind(value_prefix);
-    if (pclose(pipe) == 0 && position != std::string::npos) {
-        return std::stod(output.substr(position + value_prefix.size()));
-    }
-    fmt::print(stderr, "{}", output);
-    return std::nullopt;
+    return {output, pclose(pipe) == 0};
+}
+
+/// What a child process prints before a measurement's value.
+std::string value_prefix(std::size_t index) {
+    return fmt::format("measured {}: ", index);
 }
 
 std::optional<double> value_of(const Measurement& measurement) try {
@@ -56,28 +58,21 @@ std::optional<double> value_of(const Measurement& measurement) try {
     return std::nullopt;
 }
 
-void keep_best(std::vector<Result>& results, const Measurement& measurement, std::optional<double> value) {
-    auto result = std::ranges::find(results, measurement.contender, &Result::contender);
-    if (result == results.end()) result = results.insert(result, {measurement.contender});
-    if (value && (!result->value || (*value > *result->value) == measurement.row.unit.is_rate)) result->value = value;
+void keep_best(std::optional<double>& best, std::optional<double> value, const Unit& unit) {
+    if (value && (!best || (*value > *best) == unit.is_rate)) best = value;
 }
 
-/// A ratio above 1 means that the first contender beats the one it stands beside.
-void print_row(const Row& row, const std::vector<Result>& results, std::optional<double> baseline) {
-    fmt::print("{:<28}{:<9}", row.name, row.unit.name);
-    const std::optional<double> first = results.front().value;
-    for (const Result& result : results) {
-        const auto& [contender, value] = result;
-        fmt::print(" | {} {:>7}", contender, value ? fmt::format("{:.{}f}", *value, *value < 10 ? 3 : 1) : "FAILED");
-        if (!value || !first) continue;
-        if (&result != &results.front()) {
-            fmt::print(" ({:.2f}x)", row.unit.is_rate ? *first / *value : *value / *first);
-        } else if (baseline) {
-            fmt::print(" = {:.2f} x {}", *value / *baseline, row.baseline);
-        }
+/// Each row with each contender's best.
+std::vector<ReportLine> lines_of(std::span<const Measurement> measurements) {
+    std::vector<ReportLine> lines;
+    for (const Measurement& measurement : measurements) {
+        if (lines.empty() || lines.back().row.name != measurement.row.name) lines.push_back({measurement.row});
+        auto& outcomes = lines.back().outcomes;
+        auto outcome = std::ranges::find(outcomes, measurement.contender, &Outcome::contender);
+        if (outcome == outcomes.end()) outcome = outcomes.insert(outcome, {measurement.contender});
+        keep_best(outcome->value, measurement.best, measurement.row.unit);
     }
-    fmt::print("\n");
-    std::fflush(stdout);
+    return lines;
 }
 
 } // namespace
@@ -92,39 +87,106 @@ struct Suite::State {
     std::string filter;
     std::string contenders;
     bool verbose = false;
-    bool in_this_process = false;
-    std::optional<std::size_t> only; ///< In a child process, the measurement to make.
-    std::string command;             ///< What starts this program again with the same options.
+    std::string markdown_path;
+    std::string svg_path;
+    Order order = Order::process_each;
+    Indices only;        ///< In a child process, the measurements to make.
+    std::string command; ///< What starts this program again with the same options.
     std::vector<Measurement> measurements;
+    bool failed = false;
 
-    [[nodiscard]] std::optional<double> measure_in_child(std::size_t index) const {
-        const Measurement& measurement = measurements[index];
-        const auto value = output_of(fmt::format("{} timeout --foreground {} {} --cores {} --measurement {}",
-                                                 measurement.setting, timeout, command, cores, index));
+    void record(std::size_t index, std::optional<double> value) {
+        Measurement& measurement = measurements[index];
+        keep_best(measurement.best, value, measurement.row.unit);
+        failed = failed || !value;
         if (verbose || !value) {
             fmt::print(stderr, "  {}, {} [{}]: {}\n", measurement.row.name, measurement.contender, measurement.setting,
                        value ? fmt::format("{:.4g}", *value) : "failed or timed out");
         }
-        return value;
     }
 
-    [[nodiscard]] int print_table() const {
+    /// They must have one setting. The child's output is shown only if it fails.
+    void measure_in_child(const Indices& indices) {
+        const auto [output, succeeded] = output_of(
+            fmt::format("{} timeout --foreground {} {} --cores {} --measurement {}",
+                        measurements[indices.front()].setting, timeout, command, cores, fmt::join(indices, " ")));
+        if (!succeeded) fmt::print(stderr, "{}", output);
+        failed = failed || !succeeded;
+        for (const std::size_t index : indices) {
+            const std::string prefix = value_prefix(index);
+            const std::size_t position = output.rfind(prefix);
+            std::optional<double> value;
+            if (position != std::string::npos) value = std::stod(output.substr(position + prefix.size()));
+            record(index, value);
+        }
+    }
+
+    void measure_for_parent() {
+        for (const std::size_t index : only) {
+            const auto value = value_of(measurements.at(index));
+            failed = failed || !value;
+            if (value) fmt::print("{}{}\n", value_prefix(index), *value);
+            std::fflush(stdout);
+        }
+    }
+
+    void measure_row_by_row() {
+        for (std::size_t index = 0; index < measurements.size(); ++index) {
+            if (order == Order::this_process) {
+                record(index, value_of(measurements[index]));
+            } else {
+                measure_in_child({index});
+            }
+            const bool ends_row =
+                index + 1 == measurements.size() || measurements[index + 1].row.name != measurements[index].row.name;
+            if (!ends_row) continue;
+            const auto lines = lines_of(std::span{measurements}.first(index + 1));
+            fmt::print("{}", as_text(lines.back(), lines));
+            std::fflush(stdout);
+        }
+        write_files(repetitions);
+    }
+
+    [[nodiscard]] bool is_worth_repeating(const Measurement& measurement) const {
+        constexpr double noise = 1.5;
+        if (!measurement.best || measurement.row.is_measured_once) return false;
+        return std::ranges::none_of(measurements, [&](const Measurement& other) {
+            if (other.row.name != measurement.row.name || other.contender != measurement.contender) return false;
+            return measurement.row.unit.is_rate ? other.best > *measurement.best * noise
+                                                : other.best && *other.best * noise < *measurement.best;
+        });
+    }
+
+    void measure_interleaved() {
+        for (std::size_t repetition = 0; repetition < repetitions; ++repetition) {
+            std::map<std::tuple<bool, std::string, std::string>, Indices> processes;
+            for (std::size_t index = 0; index < measurements.size(); ++index) {
+                const Measurement& measurement = measurements[index];
+                if (repetition > 0 && !is_worth_repeating(measurement)) continue;
+                processes[{measurement.row.is_measured_once, measurement.contender, measurement.setting}].push_back(
+                    index);
+            }
+            for (const auto& process : processes) measure_in_child(process.second);
+            write_files(repetition + 1); // a long run may be cut short
+        }
+        const auto lines = lines_of(measurements);
+        for (const ReportLine& line : lines) fmt::print("{}", as_text(line, lines));
+    }
+
+    void write_files(std::size_t repetitions_done) const {
+        const auto title = fmt::format("{}: {} cores, best of {}", app.get_description(), cores, repetitions_done);
+        const auto lines = lines_of(measurements);
+        if (!markdown_path.empty()) fmt::output_file(markdown_path).print("{}", as_markdown(title, lines));
+        if (!svg_path.empty()) fmt::output_file(svg_path).print("{}", as_svg(title, lines));
+    }
+
+    void measure() {
+        if (!only.empty()) return measure_for_parent();
+        write_files(0); // a bad path is refused before the work
         fmt::print("{} cores, best of {}. In brackets: how many times better the first column is.\n", cores,
                    repetitions);
-        std::map<std::string, std::optional<double>> first_column;
-        std::vector<Result> results;
-        bool failed = false;
-        for (std::size_t index = 0; index < measurements.size(); ++index) {
-            const Row& row = measurements[index].row;
-            const auto value = in_this_process ? value_of(measurements[index]) : measure_in_child(index);
-            failed = failed || !value;
-            keep_best(results, measurements[index], value);
-            if (index + 1 < measurements.size() && measurements[index + 1].row.name == row.name) continue;
-            print_row(row, results, first_column[row.baseline]);
-            first_column[row.name] = results.front().value;
-            results.clear();
-        }
-        return failed ? 1 : 0;
+        if (order == Order::interleaved) return measure_interleaved();
+        measure_row_by_row();
     }
 };
 
@@ -147,8 +209,10 @@ Suite::Suite(const std::string& description) : state_{std::make_unique<State>(de
         ->check(CLI::PositiveNumber)
         ->take_last();
     option("--repetitions", state_->repetitions, "Runs of which the best counts");
-    option("--timeout", state_->timeout, "Seconds after which a measurement fails");
+    option("--timeout", state_->timeout, "Seconds after which a measuring process fails");
     app.add_flag("--verbose", state_->verbose, "Print the value for each setting that is tried");
+    app.add_option("--markdown", state_->markdown_path, "Write the results to this file as tables");
+    app.add_option("--svg", state_->svg_path, "Write the results to this file as a plot");
     app.add_option("--measurement", state_->only)->group("");
 }
 
@@ -206,9 +270,8 @@ void Suite::add(const Row& row, const Contender& contender, const std::function<
 int Suite::run() const {
     try {
         check(!state_->measurements.empty(), "nothing matches the filters");
-        if (!state_->only) return state_->print_table();
-        fmt::print("{}{}\n", value_prefix, state_->measurements.at(*state_->only).measure());
-        return 0;
+        state_->measure();
+        return state_->failed ? 1 : 0;
     } catch (const std::exception& error) {
         fmt::print(stderr, "{}\n", error.what());
         return 1;
@@ -216,7 +279,12 @@ int Suite::run() const {
 }
 
 int Suite::run_in_this_process() {
-    state_->in_this_process = true;
+    state_->order = Order::this_process;
+    return run();
+}
+
+int Suite::run_interleaved() {
+    state_->order = Order::interleaved;
     return run();
 }
 

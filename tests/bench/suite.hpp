@@ -27,6 +27,9 @@ struct Row {
     std::string name;
     Unit unit = microseconds;
     std::string baseline{}; ///< An earlier row to give a ratio to.
+    std::string section{};  ///< The table or panel that it is part of, in Markdown and in a plot.
+    /// For `run_interleaved`: it is not repeated, and shares a process only with other such rows.
+    bool is_measured_once = false;
 };
 
 struct Contender {
@@ -61,6 +64,10 @@ public:
     /// As `run`, but all in this process, for measurements that share a costly set-up. Settings and the timeout do
     /// not apply.
     [[nodiscard]] int run_in_this_process();
+    /// As `run`, for measurements that do not repeat themselves. In each repetition every setting of every contender
+    /// gets one process for all its rows, so that a slow spell of the machine does not fall on one contender alone.
+    /// A setting that is far behind its contender's best in a row is not repeated there.
+    [[nodiscard]] int run_interleaved();
 
 private:
     struct State;
