@@ -41,6 +41,13 @@ std::uint64_t from_first_rank(Cluster& cluster, std::uint64_t value) {
     return *cluster.acquire(read(shared));
 }
 
+Handle handle_for(const detail::Record& record, const auto& items, const std::filesystem::path& file) {
+    const bool is_known = record.item < items.size() && record.index < items[record.item]->count;
+    Handle data = is_known ? items[record.item]->handle(record.index) : Handle{};
+    if (data && record.bytes == detail::bytes_of(*data.shape())) return data;
+    throw CheckpointError{fmt::format("{} belongs to another checkpoint", file.string())};
+}
+
 } // namespace
 
 Checkpoint& Checkpoint::add(const std::string& name, const Handle& data) {
@@ -61,7 +68,7 @@ Checkpoint& Checkpoint::add(const std::string& name, const Tiling& matrix) {
 }
 
 Checkpoint& Checkpoint::add(const std::string& name, Item item) {
-    if (items_.try_emplace(name, std::move(item)).second) return *this;
+    if (items_.insert({name, std::move(item)}).second) return *this;
     throw UsageError{fmt::format("the checkpoint already has data named {:?}", name)};
 }
 
@@ -141,10 +148,7 @@ bool Checkpoint::restore() {
             detail::DataReader reader{file};
             for (const detail::Record& record : reader.read_table()) {
                 if (record.item < wanted.size() && !wanted[record.item]) continue;
-                const bool is_known = record.item < wanted.size() && record.index < wanted[record.item]->count;
-                const Handle data = is_known ? wanted[record.item]->handle(record.index) : Handle{};
-                if (!data || record.bytes != detail::bytes_of(*data.shape()))
-                    throw CheckpointError{fmt::format("{} belongs to another checkpoint", file.string())};
+                const Handle data = handle_for(record, wanted, file);
                 if (data.owner() != cluster_->rank()) continue;
                 reader.verify(record);
                 own[file].emplace_back(record, data);

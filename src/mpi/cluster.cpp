@@ -99,7 +99,7 @@ Statistics Cluster::statistics() const {
     return state_->planner.exchange().statistics();
 }
 
-Handle Cluster::adopt(Shape shape, const yoke::Handle& local, int owner, std::optional<std::uint64_t> tag) {
+Handle Cluster::adopt(const Shape& shape, const yoke::Handle& local, int owner, std::optional<std::uint64_t> tag) {
     state_->planner.check_rank(owner);
     if (!shape) throw UsageError{"the shape is null"};
     if (local) check_shapes(*shape, *shape_of(local));

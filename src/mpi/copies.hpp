@@ -44,7 +44,7 @@ private:
     void list(const Owned& data, int holder);
     static void unlist(Entry& entry);
     static void release(Collection& collection, std::uint64_t index);
-    void evict_oldest(Ledger& ledger, bool is_incoming);
+    static void evict_oldest(Ledger& ledger, bool is_incoming);
 
     Exchange* exchange_;
     const Settings* settings_;

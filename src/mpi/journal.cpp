@@ -60,8 +60,8 @@ void Journal::on_message(const Message& message) {
     if (message.header.type == Header::Type::name) {
         names_.emplace(short_name(digest_of(message.text())), message.text());
     } else if (!difference_) {
-        const auto* calls = reinterpret_cast<const Call*>(message.body.data());
-        next_ranks_.insert(next_ranks_.end(), calls, calls + message.body.size() / sizeof(Call));
+        const std::span calls{reinterpret_cast<const Call*>(message.body.data()), message.body.size() / sizeof(Call)};
+        next_ranks_.insert(next_ranks_.end(), calls.begin(), calls.end());
         compare();
     }
 }

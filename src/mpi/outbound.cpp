@@ -48,8 +48,7 @@ std::weak_ptr<Parcel> Outbound::send(const yoke::Handle& data, const Channel& ch
                         .ticket = {{settings_->rank, channel.type, channel.tag}}};
     auto parcel = std::make_shared<Parcel>(*this, header);
     parcel->targets_.push_back({channel.peer, number});
-    if (channel.type == Channel::Type::sequence &&
-        static_cast<std::size_t>(settings_->ranks - 1) > settings_->fan_out) {
+    if (channel.type == Channel::Type::sequence && std::cmp_greater(settings_->ranks - 1, settings_->fan_out)) {
         parcel->not_before_ = Clock::now() + std::chrono::microseconds{100};
     }
     parcel->sending_ = sending;

@@ -88,7 +88,7 @@ double cuda_graph_cost(const Shape& shape, Load load, Edges edges) {
     cudaGraphNode_t last = nullptr;
     const auto add = [&](auto kernel, std::vector<std::size_t> operands) {
         std::array<double*, 3> addresses{};
-        std::array<void*, 3> arguments{&addresses[0], &addresses[1], &addresses[2]};
+        std::array<void*, 3> arguments{addresses.data(), &addresses[1], &addresses[2]};
         std::ranges::transform(operands, addresses.begin(),
                                [&](std::size_t cell) { return &on_device.get()[cell].value; });
         // The neighbours' writers are also the last readers of this cell.

@@ -138,7 +138,7 @@ public:
     /// With a `tag`, the data is known by that and not by the order of calls. Ranks can then adopt it or not, and
     /// submit tasks on different data in different orders, if `Options::check_sequence` is off. Its copies are sent
     /// directly and stay until it is written, or until `drop_copies` or `wait`; a rank must see whichever ends its own.
-    [[nodiscard]] Handle adopt(Shape shape, const yoke::Handle& local, int owner,
+    [[nodiscard]] Handle adopt(const Shape& shape, const yoke::Handle& local, int owner,
                                std::optional<std::uint64_t> tag = std::nullopt);
 
     /// Uses the local array of a ScaLAPACK matrix in place, under the rules of `Runtime::borrow`. `local` has the rows
