@@ -34,15 +34,27 @@ void simulate(yoke::Runtime& rt, const yoke::linalg::BlockVector<T>& positions, 
 
     yoke::linalg::BlockVector<T> kicks;
     for (const auto& block : positions) kicks.push_back(rt.vector<T>(block.size()));
-    for (std::size_t step = 0; step < experiment.steps; ++step) {
-        yoke::linalg::fill_random(rt, kicks, force, {.seed = experiment.seed, .stream = step});
+    const yoke::Parameter<std::uint64_t> steps_done;
+    const auto submit_step = [&](std::uint64_t step) {
+        yoke::linalg::fill_random(rt, kicks, force, {.seed = experiment.seed, .stream = step, .step = steps_done});
         for (std::size_t b = 0; b < positions.size(); ++b) {
             // The blocks keep the cores busy, so one grain is the whole block.
             const std::size_t count = positions[b].size();
             yoke::loop::for_each(rt, {count, std::max<std::size_t>(count, 1)}, move, yoke::read(kicks[b]),
                                  yoke::read_write(positions[b]));
         }
+    };
+
+    // Within one replay, each block goes at its own pace.
+    constexpr std::size_t steps_per_replay = 16;
+    const yoke::Recording some_steps = rt.record([&] {
+        for (std::size_t step = 0; step < steps_per_replay; ++step) submit_step(step);
+    });
+    for (; steps_done.get() + steps_per_replay <= experiment.steps;
+         steps_done.set(steps_done.get() + steps_per_replay)) {
+        rt.replay(some_steps);
     }
+    for (std::size_t step = 0; step < experiment.steps % steps_per_replay; ++step) submit_step(step);
 }
 
 template <class T>

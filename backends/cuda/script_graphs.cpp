@@ -124,7 +124,11 @@ void ScriptGraphs::build(Script& script) {
             nodes.push_back(add_to(created, work.get(), after));
             if (shares) last_sharer = nodes.back();
         }
-        if (!nodes.empty()) {
+        // Between calls, a short graph would only keep their kernels from being launched together.
+        constexpr std::size_t shortest_graph = 4;
+        if (nodes.size() < std::min(shortest_graph, script.size())) {
+            for (std::size_t index = first; index < next; ++index) pieces.push_back({index});
+        } else {
             cudaGraphExec_t executable = nullptr;
             check(cudaGraphInstantiate(&executable, created, 0));
             pieces.push_back({first, {executable, {}}});

@@ -26,7 +26,7 @@ void refuse_while_recording(std::string_view what) {
 
 Recorder::Recorder(Thread& thread, const DataPointer& turn)
     : thread_{&thread}, depth_{thread.depth}, tape_{std::make_shared<Tape>(thread.engine.shared_from_this(), *turn)} {
-    if (active_recorder) throw UsageError{"a recording is already under way on this thread"};
+    if (current()) throw UsageError{"a recording is already under way on this thread"};
     hold(turn);
     active_recorder = this;
 }

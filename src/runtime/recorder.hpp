@@ -12,7 +12,7 @@ public:
     Recorder(Thread& thread, const DataPointer& turn);
     Recorder(const Recorder&) = delete;
     Recorder& operator=(const Recorder&) = delete;
-    ~Recorder() { active_recorder = nullptr; }
+    ~Recorder() { active_recorder = outer_; }
 
     /// The one that takes what the calling code submits. A callback that runs during a recording is no part of it.
     static Recorder* current() {
@@ -48,6 +48,7 @@ private:
     void use(Task& task, Operand operand);
     void end_stretch();
 
+    Recorder* outer_ = active_recorder; ///< One that was under way when a callback began this one.
     Thread* thread_;
     unsigned depth_;
     std::unordered_map<const DataState*, DataPointer> handles_;

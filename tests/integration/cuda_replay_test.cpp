@@ -22,10 +22,10 @@ protected:
         y = rt->borrow(std::span{ys});
     }
 
-    void submit(auto body, auto... arguments) { rt->submit(Codelet{"gpu only", on_cuda(body)}, arguments...); }
+    void submit(auto body, const auto&... arguments) { rt->submit(Codelet{"gpu only", on_cuda(body)}, arguments...); }
 
     /// Submits y += factor * x.
-    void add_multiple(auto factor) {
+    void add_multiple(const auto& factor) {
         submit(
             [this](cuda::Context& gpu, double a, DeviceSpan<const double> from, DeviceSpan<double> to) {
                 ++calls;
@@ -45,7 +45,7 @@ protected:
 TEST_F(GpuReplay, StopsCallingBodiesButForThoseWithParameters) {
     const Parameter<double> factor;
     const Recording step = rt->record([&] {
-        for (int task = 0; task < 3; ++task) add_multiple(100.0);
+        for (int task = 0; task < 4; ++task) add_multiple(100.0);
         add_multiple(factor);
         add_multiple(1000.0);
     });
@@ -54,8 +54,8 @@ TEST_F(GpuReplay, StopsCallingBodiesButForThoseWithParameters) {
         rt->replay(step);
     }
     rt->wait();
-    EXPECT_THAT(ys, Each(13045));
-    EXPECT_EQ(calls, 2 * 4 + 10);
+    EXPECT_THAT(ys, Each(14045));
+    EXPECT_EQ(calls, 2 * 4 + 10 + 11) << "the last task is too short for a graph, and was tried once";
 }
 
 TEST_F(GpuReplay, FollowsDataThatTheHostChangesOrThatMoves) {

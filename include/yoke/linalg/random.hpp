@@ -18,6 +18,8 @@ struct RandomSource {
     std::uint64_t seed = 0;
     std::uint64_t stream = 0;
     std::uint64_t first = 0; ///< The position of the first number.
+    /// Is added to `stream`, so that each replay of a recorded fill can have other numbers.
+    std::optional<Parameter<std::uint64_t>> step{};
 };
 
 struct Distribution {
@@ -39,18 +41,18 @@ struct Distribution {
 /// Throws `UsageError` if the interval is empty, the deviation is negative, or a number could overflow `T`.
 /// @{
 template <Real T>
-YOKE_API void fill_random(Runtime& rt, const BlockVector<T>& x, Distribution distribution, RandomSource source);
+YOKE_API void fill_random(Runtime& rt, const BlockVector<T>& x, Distribution distribution, const RandomSource& source);
 
 template <Real T>
-YOKE_API void fill_random(Runtime& rt, const TiledMatrix<T>& a, Distribution distribution, RandomSource source);
+YOKE_API void fill_random(Runtime& rt, const TiledMatrix<T>& a, Distribution distribution, const RandomSource& source);
 
 template <Real T>
-void fill_random(Runtime& rt, const Vector<T>& x, Distribution distribution, RandomSource source) {
+void fill_random(Runtime& rt, const Vector<T>& x, Distribution distribution, const RandomSource& source) {
     fill_random(rt, split(rt, x), distribution, source);
 }
 
 template <Real T>
-YOKE_API void fill_random(Runtime& rt, const Matrix<T>& a, Distribution distribution, RandomSource source);
+YOKE_API void fill_random(Runtime& rt, const Matrix<T>& a, Distribution distribution, const RandomSource& source);
 /// @}
 
 } // namespace yoke::linalg

@@ -31,7 +31,7 @@ void fill_run(Draw<T> draw, std::uint64_t position, std::span<T> out) {
 } // namespace
 
 template <Real T>
-void Kernel<RandomFill<T>, cpu::Target>::operator()(const Draw<T>& draw, MatrixView<T> out) const {
+void Kernel<RandomFill<T>, cpu::Target>::fill(const Draw<T>& draw, MatrixView<T> out) {
     with_wide_vectors([&] {
         for (std::size_t col = 0; col < out.cols(); ++col) {
             const std::uint64_t position = draw.first + col * draw.column_stride;

@@ -34,8 +34,7 @@ __global__ void random_fill_kernel(Draw<T> draw, DeviceMatrix<T> out) {
 } // namespace
 
 template <Real T>
-void Kernel<RandomFill<T>, cuda::Target>::operator()(cuda::Context& gpu, const Draw<T>& draw,
-                                                     DeviceMatrix<T> out) const {
+void Kernel<RandomFill<T>, cuda::Target>::fill(cuda::Context& gpu, const Draw<T>& draw, DeviceMatrix<T> out) {
     constexpr unsigned threads = 256;
     constexpr std::size_t most_blocks = 8192;
     if (out.rows() == 0 || out.cols() == 0) return;

@@ -22,24 +22,36 @@ struct Draw {
     T scale;
     T largest; ///< Rounding must not take a uniform number past it.
     bool is_gaussian;
+
+    [[nodiscard]] Draw at(std::uint64_t step) const {
+        Draw later = *this;
+        later.stream += step;
+        return later;
+    }
 };
 
-/// `(Draw<T> draw, out)`: `out` is a vector or a matrix, and may be empty.
+/// `(Draw<T> draw, std::uint64_t step, out)`: `out` is a vector or a matrix, and may be empty.
 template <Real T>
 struct RandomFill;
 
 template <Real T>
 struct Kernel<RandomFill<T>, cpu::Target> {
-    void operator()(const Draw<T>& draw, MatrixView<T> out) const;
-    void operator()(const Draw<T>& draw, std::span<T> out) const { (*this)(draw, {out.data(), out.size(), 1}); }
+    static void fill(const Draw<T>& draw, MatrixView<T> out);
+    void operator()(const Draw<T>& draw, std::uint64_t step, MatrixView<T> out) const { fill(draw.at(step), out); }
+    void operator()(const Draw<T>& draw, std::uint64_t step, std::span<T> out) const {
+        fill(draw.at(step), {out.data(), out.size(), 1});
+    }
 };
 
 #ifdef YOKE_LINALG_CUDA
 template <Real T>
 struct Kernel<RandomFill<T>, cuda::Target> {
-    void operator()(cuda::Context& gpu, const Draw<T>& draw, DeviceMatrix<T> out) const;
-    void operator()(cuda::Context& gpu, const Draw<T>& draw, DeviceSpan<T> out) const {
-        (*this)(gpu, draw, {out.data(), out.size(), 1});
+    static void fill(cuda::Context& gpu, const Draw<T>& draw, DeviceMatrix<T> out);
+    void operator()(cuda::Context& gpu, const Draw<T>& draw, std::uint64_t step, DeviceMatrix<T> out) const {
+        fill(gpu, draw.at(step), out);
+    }
+    void operator()(cuda::Context& gpu, const Draw<T>& draw, std::uint64_t step, DeviceSpan<T> out) const {
+        fill(gpu, draw.at(step), {out.data(), out.size(), 1});
     }
 };
 #endif

@@ -50,7 +50,7 @@ double relative_residual(const CgState& state) {
 
 /// Enough to keep the workers busy while a report comes back. Up to twice as many are wasted at the end.
 std::size_t iterations_per_round(std::size_t non_zeros) {
-    return std::clamp<std::size_t>((std::size_t{1} << 24) / (non_zeros + 1), 2, 16);
+    return 2 * std::clamp<std::size_t>((std::size_t{1} << 23) / (non_zeros + 1), 1, 8);
 }
 
 template <Number T>
@@ -117,8 +117,7 @@ private:
             return true;
         }
         if (seen_.status != CgState::Status::running || (was_checking && !has_improved())) throw_failure(seen_);
-        iteration_.iterate(report);
-        for (std::size_t count = 1; count < round_; ++count) iteration_.iterate({});
+        iteration_.iterate(round_, report);
         return true;
     }
 

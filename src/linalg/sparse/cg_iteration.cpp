@@ -91,7 +91,24 @@ void CgIteration<T>::find_curvature() {
 }
 
 template <Number T>
-void CgIteration<T>::iterate(const CgReport& report) {
+void CgIteration<T>::iterate(std::size_t count, const CgReport& report) {
+    // A solve that is over sooner would not earn back the cost of a recording.
+    constexpr std::size_t rounds_before_recording = 8;
+    const auto the_rest = [&] {
+        for (std::size_t done = 1; done < count; ++done) iterate_once({});
+    };
+    iterate_once(report);
+    if (++rounds_ <= rounds_before_recording) return the_rest();
+    if (silent_iterations_) {
+        std::swap(state_, spare_state_); // as the odd number of iterations in the recording did
+    } else {
+        silent_iterations_ = rt_->record(the_rest);
+    }
+    rt_->replay(*silent_iterations_);
+}
+
+template <Number T>
+void CgIteration<T>::iterate_once(const CgReport& report) {
     static const auto descend = make_codelet<T, Descend<T>>("cg descend");
     static const auto turn = make_codelet<T, Turn<T>>("cg turn");
     find_curvature();

@@ -37,7 +37,8 @@ public:
 
     /// Computes the residual anew, and takes it as the first direction.
     void begin(const CgState& so_far, const CgReport& report);
-    void iterate(const CgReport& report);
+    /// Submits an even number of iterations, the same in each call, of which the first reports.
+    void iterate(std::size_t count, const CgReport& report);
 
     [[nodiscard]] const Vector<T>& solution() const { return x_; }
     /// The latest state, which any failure so far has poisoned.
@@ -46,6 +47,7 @@ public:
 private:
     void dot(const BlockVector<T>& a, const BlockVector<T>& b, const Reduction& sum);
     void find_curvature();
+    void iterate_once(const CgReport& report);
 
     Runtime* rt_;
     SparseMatrix<T> a_;
@@ -62,6 +64,8 @@ private:
     /// An iteration writes the spare state while its other tasks still read the latest.
     Scalar<CgState> state_;
     Scalar<CgState> spare_state_;
+    std::size_t rounds_ = 0;
+    std::optional<Recording> silent_iterations_;
 };
 
 } // namespace yoke::linalg

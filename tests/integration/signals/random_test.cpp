@@ -13,7 +13,7 @@ using linalg::fill_random;
 using linalg::RandomSource;
 
 template <class T>
-std::vector<T> drawn(Runtime& rt, std::size_t count, Distribution distribution, RandomSource source) {
+std::vector<T> drawn(Runtime& rt, std::size_t count, Distribution distribution, const RandomSource& source) {
     const auto x = rt.vector<T>(count);
     fill_random(rt, x, distribution, source);
     return values_of(rt, x);
@@ -49,6 +49,17 @@ TEST_P(Random, HasTheSameBitsHoweverTheDataIsCut) {
     for (const auto distribution : {Distribution::uniform(-0.3, 7), Distribution::gaussian(0.1, 3)}) {
         expect_one_sequence<float>(rt(), distribution);
         expect_one_sequence<double>(rt(), distribution);
+    }
+}
+
+TEST_P(Random, TakesItsStreamFromEachReplay) {
+    const auto x = rt().vector<double>(100);
+    const Parameter<std::uint64_t> step;
+    const Recording fill =
+        rt().record([&] { fill_random(rt(), x, Distribution::uniform(), {.stream = 10, .step = step}); });
+    for (; step.get() < 4; step.set(step.get() + 1)) {
+        rt().replay(fill);
+        EXPECT_EQ(values_of(rt(), x), drawn<double>(rt(), 100, Distribution::uniform(), {.stream = 10 + step.get()}));
     }
 }
 
@@ -106,7 +117,7 @@ TEST(RandomNumbers, AreUnrelatedAcrossSeedsStreamsAndPositions) {
     constexpr std::uint64_t high = std::uint64_t{1} << 40;
     Runtime rt{machine(1)};
     const auto base = drawn<double>(rt, count, Distribution::gaussian(), {});
-    for (const RandomSource source : {RandomSource{1}, {high}, {0, 1}, {0, high}, {0, 0, 1}, {0, 0, high}}) {
+    for (const RandomSource& source : {RandomSource{1}, {high}, {0, 1}, {0, high}, {0, 0, 1}, {0, 0, high}}) {
         const auto other = drawn<double>(rt, count, Distribution::gaussian(), source);
         EXPECT_LT(std::abs(std::inner_product(base.begin(), base.end(), other.begin(), 0.0)), 4 * std::sqrt(count));
     }

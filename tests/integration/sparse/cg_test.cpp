@@ -75,6 +75,15 @@ TEST_P(Cg, ReachesTheToleranceInEveryType) {
     });
 }
 
+// With 400 distinct eigenvalues it takes that many iterations, most of which are replays.
+TEST_P(Cg, StaysOnCourseInALongSolve) {
+    for (const std::size_t block_rows : {0, 150}) {
+        System<double> system{*runtime, tridiagonal(400, 2.0), block_rows};
+        EXPECT_NEAR(static_cast<double>(system.solve().iterations), 400, 10);
+        EXPECT_LE(system.residual(), 1e-8);
+    }
+}
+
 TEST_P(Cg, TakesALongRow) {
     constexpr std::size_t n = 3000;
     System<double> system{*runtime, matrix_of<double>(n, n, [](std::size_t row, const auto& add) {
