@@ -75,8 +75,9 @@ void starpu_filter_nparts_compute_chunk_size_and_offset(unsigned n, unsigned npa
     YOKE_FILTER(name, id_in(parent_interface), split(grid, axis, 0, id, nparts))                                       \
     YOKE_FILTER(name##_shadow, id_in(parent_interface), split(grid, axis, number_in(*filter), id, nparts))
 
+using ChildOps = starpu_data_interface_ops*;
 #define YOKE_CHILD_OPS(name, kind)                                                                                     \
-    auto starpu_##name##_child_ops(starpu_data_filter* /*filter*/, unsigned /*id*/)->starpu_data_interface_ops* {      \
+    ChildOps starpu_##name##_child_ops(starpu_data_filter* /*filter*/, unsigned /*id*/) {                              \
         return &starpu_interface_##kind##_ops;                                                                         \
     }
 

@@ -29,7 +29,7 @@ double plain_ping_pong(std::size_t rounds) {
     const int rank = world_rank();
     return seconds_on_all([&] {
         for (std::size_t turn = 0, count = 0; turn < 2 * rounds && rank < 2; ++turn) {
-            if (static_cast<int>(turn % 2) == rank) {
+            if (std::cmp_equal(turn % 2, rank)) {
                 MPI_Send(&count, sizeof count, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD);
             } else {
                 MPI_Recv(&count, sizeof count, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

@@ -59,7 +59,7 @@ TEST(Process, MessageOver2GiB) {
     const auto count_marks = [](std::span<const int> xs, int& found) {
         found = 0;
         for (std::size_t index = 2; index < xs.size(); index += spacing) {
-            found += xs[index] == static_cast<int>(index / spacing) ? 1 : 0;
+            found += std::cmp_equal(xs[index], index / spacing) ? 1 : 0;
         }
     };
     const auto found = world.scalar<int>(1);

@@ -115,7 +115,7 @@ TEST(Transfers, LayoutsWithPartsAndGapsArriveWhole) {
         const auto guard = world.acquire(read(data));
         EXPECT_STREQ(guard->first, "ab");
         std::size_t right = 0;
-        while (right < size && guard->second[2 * right] == static_cast<int>(right)) ++right;
+        while (right < size && std::cmp_equal(guard->second[2 * right], right)) ++right;
         EXPECT_EQ(right, size);
     }
 }
@@ -156,7 +156,7 @@ TEST(Transfers, ACodecSendsWhatOnlyTheSenderCanMeasure) {
     std::vector<std::byte> received;
     const mpi::Codec codec{[&] { return length == 0 ? throw Boom{} : std::vector<std::byte>(length, std::byte{9}); },
                            [&](std::span<const std::byte> bytes) { received.assign(bytes.begin(), bytes.end()); }};
-    World world{{.codec_of = [&](const Handle& /*local*/) { return codec; }}};
+    World world{{.codec_of = [&](const Handle& /*local*/) { return std::optional{codec}; }}};
     const auto pass_on = [&] {
         world.send(world.runtime().token(), world.at(world.rank() + 1), 0);
         world.receive(world.runtime().token(), world.at(world.rank() + world.last()), 0);
