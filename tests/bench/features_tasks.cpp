@@ -69,6 +69,13 @@ double round_trip(Fixture& f) {
     return on_scalars([](auto& rt, const auto& cell) { rt.async(increment_task, yoke::read_write(cell)).wait(); })(f);
 }
 
+double round_trip_of_all(Fixture& f) {
+    return on_scalars([](auto& rt, const auto& cell) {
+        rt.submit(increment_task, yoke::read_write(cell));
+        rt.wait();
+    })(f);
+}
+
 double on_each_worker(Fixture& f) {
     return f.cost([&](std::size_t cell) {
         f.rt.run_on_each_worker([&] {
@@ -118,7 +125,8 @@ void add_task_features(Suite& suite, Load load) {
     add("bundle of one", bundles);
     add("team of two", team);
     add("from a task, 2 tasks", from_a_task);
-    add("submit and wait", round_trip);
+    add("async and wait", round_trip);
+    add("submit and wait", round_trip_of_all);
     add("run on each worker", on_each_worker);
     add("task, pause, resume", paused);
     add("for_each", for_each);
