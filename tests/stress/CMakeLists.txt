@@ -13,3 +13,6 @@ if(YOKE_OPENCL)
     target_compile_definitions(stress_test PRIVATE YOKE_TEST_OPENCL)
     target_link_libraries(stress_test PRIVATE yoke::opencl)
 endif()
+if(YOKE_SANITIZE) # these run for longer than they take to optimize
+    target_compile_options(stress_test PRIVATE -Og)
+endif()
