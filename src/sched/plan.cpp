@@ -3,6 +3,7 @@
 #include "sched/batching.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <queue>
 #include <tuple>
@@ -34,6 +35,13 @@ private:
     std::vector<Index> tasks_;
 };
 
+/// Gives each task the group of its first result, counted from `first`. One with no result goes as soon as it can,
+/// which frees its inputs.
+void append_groups(std::vector<Index>& groups, const PlanInput& input, std::span<const Index> of_datum, Index first) {
+    for (const PlanInput::Task& task : input.tasks)
+        groups.push_back(first + (task.written == 0 ? 0 : of_datum[task.data.front()]));
+}
+
 /// Builds an order that respects the dependencies. It suggests one by groups of results, each level by level.
 class Sequence {
 public:
@@ -41,14 +49,13 @@ public:
     using Key = std::tuple<Index, Index, Index>;
     using Queue = std::priority_queue<Key, std::vector<Key>, std::greater<>>;
 
-    Sequence(const PlanInput& input, std::span<const Index> group_of_datum)
+    Sequence(const PlanInput& input, std::span<const Index> groups)
         : nodes_(input.tasks.size()), successors_{input, input.tasks.size(), &PlanInput::Task::predecessors} {
         order_.reserve(nodes_.size());
         for (Index task = 0; task < nodes_.size(); ++task) {
             const PlanInput::Task& pending = input.tasks[task];
             Node& node = nodes_[task];
-            // A task with no result goes as soon as it can, which frees its inputs.
-            node.group = pending.written == 0 ? 0 : group_of_datum[pending.data.front()];
+            node.group = groups[task];
             node.blockers = static_cast<Index>(pending.predecessors.size());
             for (const Index earlier : pending.predecessors)
                 node.depth = std::max(node.depth, nodes_[earlier].depth + 1);
@@ -101,7 +108,7 @@ private:
 class GreedyLoading {
 public:
     explicit GreedyLoading(const PlanInput& input)
-        : input_{&input}, sequence_{input, last_writers(input)},
+        : input_{&input}, sequence_{input, by_completion(input)},
           users_{input, input.data.size(), &PlanInput::Task::data}, data_(input.data.size()),
           missing_(input.tasks.size()) {
         for (Index datum = 0; datum < data_.size(); ++datum) data_[datum].resident = input.data[datum].resident;
@@ -139,6 +146,12 @@ private:
         double gain = 0;     ///< The seconds of all tasks that lack only this.
     };
 
+    static std::vector<Index> by_completion(const PlanInput& input) {
+        std::vector<Index> groups;
+        append_groups(groups, input, last_writers(input), 0);
+        return groups;
+    }
+
     /// The task lacks one datum.
     void credit(Index task, double seconds) {
         const Index datum =
@@ -174,10 +187,52 @@ private:
     std::priority_queue<std::pair<double, std::int64_t>> offers_;
 };
 
+std::size_t total_bytes(const PlanInput& input) {
+    return std::accumulate(input.data.begin(), input.data.end(), std::size_t{0},
+                           [](std::size_t sum, const PlanInput::Datum& datum) { return sum + datum.bytes; });
+}
+
+/// The batch of each task, if every `phase` tasks in a row are batched by themselves.
+std::vector<Index> batches_in_phases(const PlanInput& input, std::size_t capacity, std::size_t phase) {
+    std::vector<Index> groups;
+    PlanInput part{.data = input.data};
+    for (std::span rest = input.tasks; !rest.empty(); rest = rest.subspan(part.tasks.size())) {
+        part.tasks.assign(rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(std::min(phase, rest.size())));
+        // The rest of the memory holds the inputs that stream past, and the first tiles of the next batch.
+        append_groups(groups, part, form_batches(part, capacity / 5 * 2),
+                      groups.empty() ? 0 : std::ranges::max(groups) + 1);
+    }
+    return groups;
+}
+
+struct Itinerary {
+    std::vector<Index> order;
+    std::size_t loaded_bytes;
+};
+
+/// What the order loads into a memory of that size, from which the data that was used longest ago leaves first.
+std::size_t bytes_loaded(const PlanInput& input, std::span<const Index> order, std::size_t capacity) {
+    std::deque<Index> uses;
+    std::vector<Index> remembered_uses(input.data.size());
+    std::size_t held = 0;
+    std::size_t loaded = 0;
+    for (const Index task : order) {
+        for (const Index datum : input.tasks[task].data) {
+            uses.push_back(datum);
+            if (remembered_uses[datum]++ > 0) continue;
+            held += input.data[datum].bytes;
+            loaded += input.data[datum].bytes;
+        }
+        for (; held > capacity; uses.pop_front()) {
+            if (--remembered_uses[uses.front()] == 0) held -= input.data[uses.front()].bytes;
+        }
+    }
+    return loaded;
+}
+
 /// With too little memory, it completes batch after batch, except that a task whose data has just been used goes first.
-std::vector<Index> order_in_batches(const PlanInput& input, std::size_t capacity) {
-    // The rest of the memory holds the inputs that stream past, and the first tiles of the next batch.
-    Sequence sequence{input, form_batches(input, capacity / 5 * 2)};
+Itinerary order_in_batches(const PlanInput& input, std::size_t capacity, std::size_t phase) {
+    Sequence sequence{input, batches_in_phases(input, capacity, phase)};
 
     // Data is taken to stay until this much other data has been loaded.
     const std::size_t lifetime = capacity / 4;
@@ -200,14 +255,28 @@ std::vector<Index> order_in_batches(const PlanInput& input, std::size_t capacity
         }
         sequence.append(task, on_ready);
     }
-    return sequence.finish();
+    std::vector<Index> order = sequence.finish();
+    const std::size_t bytes = bytes_loaded(input, order, capacity);
+    return {std::move(order), bytes};
+}
+
+/// In a deep graph, what one final result depends on may not fit. Then it does better to go part of the way at a time.
+std::vector<Index> order_in_phases(const PlanInput& input, std::size_t capacity) {
+    constexpr std::size_t tolerable_loads = 6;
+    constexpr std::size_t most_phases = 16;
+    Itinerary best = order_in_batches(input, capacity, input.tasks.size());
+    if (best.loaded_bytes <= tolerable_loads * total_bytes(input)) return std::move(best.order);
+    for (std::size_t phases = 2; phases <= most_phases; phases *= 2) {
+        Itinerary other = order_in_batches(input, capacity, (input.tasks.size() + phases - 1) / phases);
+        if (other.loaded_bytes < best.loaded_bytes) best = std::move(other);
+    }
+    return std::move(best.order);
 }
 
 } // namespace
 
 bool overflows(const PlanInput& input, std::size_t capacity) {
-    return std::accumulate(input.data.begin(), input.data.end(), std::size_t{0},
-                           [](std::size_t sum, const PlanInput::Datum& datum) { return sum + datum.bytes; }) > capacity;
+    return total_bytes(input) > capacity;
 }
 
 double total_seconds(const PlanInput& input) {
@@ -226,7 +295,7 @@ std::vector<double> critical_paths(const PlanInput& input) {
 }
 
 std::vector<Index> order_for_reuse(const PlanInput& input, std::size_t capacity) {
-    return overflows(input, capacity) ? order_in_batches(input, capacity) : GreedyLoading{input}.order();
+    return overflows(input, capacity) ? order_in_phases(input, capacity) : GreedyLoading{input}.order();
 }
 
 } // namespace yoke::sched

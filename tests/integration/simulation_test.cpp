@@ -44,9 +44,10 @@ void gemm(Runtime& rt) {
 
 constexpr std::size_t blocks = 64;
 
+template <std::size_t Steps>
 void stencil(Runtime& rt) {
     const auto tiles = borrow_tiles(rt, 2 * blocks);
-    for (std::size_t step = 0; step < 8; ++step) {
+    for (std::size_t step = 0; step < Steps; ++step) {
         const auto old = [&](std::size_t block) { return read(tiles[step % 2 * blocks + block % blocks]); };
         for (std::size_t block = 0; block < blocks; ++block) {
             rt.submit(nothing, old(block + blocks - 1), old(block), old(block + 1),
@@ -147,7 +148,11 @@ TEST(AutoPolicy, ReusesResidentTilesInGemm) {
 }
 
 TEST(AutoPolicy, ReusesResidentBlocksInAStencil) {
-    expect_reuse(stencil, 2 * blocks, 2 * blocks);
+    expect_reuse(stencil<8>, 2 * blocks, 2 * blocks);
+}
+
+TEST(AutoPolicy, TakesAStencilThatIsTooDeepForMemoryInPhases) {
+    expect_reuse(stencil<32>, 2 * blocks, 2 * blocks * 4);
 }
 
 TEST(AutoPolicy, ReusesResidentTilesInCholesky) {
