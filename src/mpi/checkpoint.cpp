@@ -76,13 +76,12 @@ void Checkpoint::on_every_rank(const std::function<void()>& step) {
     try {
         step();
     } catch (...) {
-        detail::fail_in_place_of(cluster_->runtime(), checkpoint_name(), std::current_exception());
+        const CheckpointError error{detail::message_of(std::current_exception())};
+        detail::fail_in_place_of(cluster_->runtime(), checkpoint_name(), std::make_exception_ptr(error));
     }
     try {
         cluster_->wait();
     } catch (const RemoteError& error) {
-        throw CheckpointError{error.what()};
-    } catch (const std::filesystem::filesystem_error& error) {
         throw CheckpointError{error.what()};
     }
 }
@@ -109,7 +108,7 @@ void Checkpoint::save() {
             }
             manifest.items.push_back({name, item.description});
         }
-        writer.finish();
+        writer.finish(manifest.seal(cluster_->rank()));
     });
     on_every_rank([&] {
         if (is_first) manifest.commit(folder_);
@@ -146,7 +145,7 @@ bool Checkpoint::restore() {
         for (int rank = 0; rank < manifest.ranks; ++rank) {
             const std::filesystem::path file = manifest.data_file(folder_, rank);
             detail::DataReader reader{file};
-            for (const detail::Record& record : reader.read_table()) {
+            for (const detail::Record& record : reader.read_table(manifest.seal(rank))) {
                 if (record.item < wanted.size() && !wanted[record.item]) continue;
                 const Handle data = handle_for(record, wanted, file);
                 if (data.owner() != cluster_->rank()) continue;

@@ -74,6 +74,14 @@ void remove_generation(const fs::path& generation) {
     if (fs::is_directory(generation, ignored)) fs::remove(generation, ignored);
 }
 
+/// The manifest that names `generation` must be on the disk before any other goes.
+void keep_only(const fs::path& folder, std::uint64_t generation) {
+    File{folder, "r"}.sync();
+    for (const std::uint64_t other : generations_in(folder)) {
+        if (other != generation) remove_generation(generation_folder(folder, other));
+    }
+}
+
 } // namespace
 
 File::File(fs::path path, const char* mode) : path_{std::move(path)}, stream_{std::fopen(path_.c_str(), mode)} {
@@ -153,20 +161,26 @@ void Manifest::commit(const fs::path& folder) const {
     draft.sync();
     File{generation_folder(folder, generation), "r"}.sync();
     fs::rename(draft.path(), folder / manifest_name);
-    File{folder, "r"}.sync();
-    for (const std::uint64_t other : generations_in(folder)) {
-        if (other != generation) remove_generation(generation_folder(folder, other));
-    }
+    keep_only(folder, generation);
 }
 
 fs::path Manifest::data_file(const fs::path& folder, int rank) const {
     return generation_folder(folder, generation) / fmt::format("rank-{}.data", rank);
 }
 
+std::uint64_t Manifest::seal(int rank) const {
+    return hash_of(generation, ranks, rank);
+}
+
 std::uint64_t start_generation(const fs::path& folder) {
     fs::create_directories(folder);
     std::uint64_t generation = 1;
     for (const std::uint64_t other : generations_in(folder)) generation = std::max(generation, other + 1);
+    try {
+        const std::uint64_t kept = Manifest::exists(folder) ? Manifest::read(folder).generation : 0;
+        if (kept == 0 || fs::exists(generation_folder(folder, kept))) keep_only(folder, kept);
+    } catch (const CheckpointError&) { // NOLINT(bugprone-empty-catch): a manifest that cannot be read may name any
+    }
     fs::create_directory(generation_folder(folder, generation));
     return generation;
 }
@@ -181,15 +195,15 @@ void DataWriter::add(std::uint64_t item, std::uint64_t index, const Memory& memo
     size_ += table_.back().bytes;
 }
 
-void DataWriter::finish() {
+void DataWriter::finish(std::uint64_t seal) {
     const auto table = std::as_bytes(std::span{table_});
-    const Footer footer{format_version, table_.size(), checksum(table)};
+    const Footer footer{format_version, table_.size(), checksum(table, seal)};
     file_.write(table);
     file_.write(std::as_bytes(std::span{&footer, 1}));
     file_.sync();
 }
 
-std::vector<Record> DataReader::read_table() {
+std::vector<Record> DataReader::read_table(std::uint64_t seal) {
     Footer footer{};
     const std::uint64_t size = fs::file_size(file_.path());
     if (size < sizeof footer) file_.refuse_as_damaged();
@@ -202,7 +216,7 @@ std::vector<Record> DataReader::read_table() {
     const auto bytes = std::as_writable_bytes(std::span{table});
     file_.seek(end - bytes.size());
     file_.read(bytes);
-    if (checksum(bytes) != footer.table_checksum) file_.refuse_as_damaged();
+    if (checksum(bytes, seal) != footer.table_checksum) file_.refuse_as_damaged();
     return table;
 }
 

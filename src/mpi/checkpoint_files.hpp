@@ -26,9 +26,11 @@ struct Manifest {
     /// Makes it the folder's checkpoint in one step, then removes the other generations.
     void commit(const std::filesystem::path& folder) const;
     [[nodiscard]] std::filesystem::path data_file(const std::filesystem::path& folder, int rank) const;
+    /// Goes into the checksum of a rank's table, so that its file cannot pass for any other.
+    [[nodiscard]] std::uint64_t seal(int rank) const;
 };
 
-/// Makes an empty generation that no manifest names, and returns its number.
+/// Makes an empty generation that no manifest names, and returns its number. Removes what failed saves have left.
 std::uint64_t start_generation(const std::filesystem::path& folder);
 
 /// One piece of data in a rank's file.
@@ -68,7 +70,7 @@ public:
     explicit DataWriter(const std::filesystem::path& path) : file_{path, "wb"} {}
 
     void add(std::uint64_t item, std::uint64_t index, const Memory& memory);
-    void finish();
+    void finish(std::uint64_t seal);
 
 private:
     File file_;
@@ -80,7 +82,7 @@ class DataReader {
 public:
     explicit DataReader(const std::filesystem::path& path) : file_{path, "rb"} {}
 
-    std::vector<Record> read_table();
+    std::vector<Record> read_table(std::uint64_t seal);
     void verify(const Record& record);
     void load(const Record& record, const Memory& memory);
 

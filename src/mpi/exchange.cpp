@@ -228,7 +228,6 @@ void Exchange::settle() {
         unusable_ = std::make_exception_ptr(MismatchError{verdict.text});
         std::rethrow_exception(is_stuck_ ? own_error : unusable_);
     }
-    tickets_.restart();
     if (own_error) std::rethrow_exception(own_error);
     if (verdict.order != Outcome::fine) throw RemoteError{verdict.rank, verdict.text};
 }

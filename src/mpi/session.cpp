@@ -17,6 +17,7 @@ namespace yoke::mpi::detail {
 namespace {
 
 std::atomic<int> live_communicators{0};
+std::atomic<bool> is_exiting{false};
 
 bool is_finalized() {
     int finalized = 0;
@@ -27,6 +28,7 @@ bool is_finalized() {
 /// A rank that exits in the middle of its work must not finalize. That would wait for ranks that wait for it, whereas
 /// the launcher ends the job if it does not.
 void finalize_if_done() {
+    is_exiting = true;
     if (live_communicators == 0 && !is_finalized()) MPI_Finalize();
 }
 
@@ -83,6 +85,7 @@ Communicator::Communicator(MPI_Comm handle) : handle_{handle} {
 Communicator::~Communicator() {
     free();
     --live_communicators;
+    if (is_exiting) finalize_if_done(); // a cluster in a static variable ends after the exit handler
 }
 
 void Communicator::free() {

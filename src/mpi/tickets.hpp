@@ -22,27 +22,23 @@ public:
         const std::scoped_lock lock{mutex_};
         ++tally_.sent;
         tally_.balance += signature({rank_, to.type, to.tag}, to.peer);
-        return sent_[to]++;
+        return first_number_ + sent_[to]++;
     }
 
     Ticket to_receive(const Channel& from) {
         const std::scoped_lock lock{mutex_};
         ++tally_.expected;
         tally_.balance -= signature(from, rank_);
-        return {from, received_[from]++};
+        return {from, first_number_ + received_[from]++};
     }
 
-    /// Since the last call.
+    /// Since the last call. All ranks make it as a wait begins, and number later messages apart from earlier ones.
     Tally take_tally() {
-        const std::scoped_lock lock{mutex_};
-        return std::exchange(tally_, {});
-    }
-
-    /// For when no message is on its way, and all ranks do the same.
-    void restart() {
         const std::scoped_lock lock{mutex_};
         sent_ = {};
         received_ = {};
+        first_number_ += std::uint64_t{1} << 40;
+        return std::exchange(tally_, {});
     }
 
 private:
@@ -52,6 +48,7 @@ private:
     std::mutex mutex_;
     std::unordered_map<Channel, std::uint64_t, TicketHash> sent_;
     std::unordered_map<Channel, std::uint64_t, TicketHash> received_;
+    std::uint64_t first_number_ = 0;
     Tally tally_;
 };
 

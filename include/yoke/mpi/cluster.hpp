@@ -193,7 +193,7 @@ public:
     void end_reductions();
 
     /// Calls `submit_all`, in which a rank may leave out the tasks that it neither runs nor owns an operand of. They
-    /// are not compared across ranks. There, data that another rank has read can be written only after `drop_copies`,
+    /// are not compared across ranks. There, data that another rank has used can be written only after `drop_copies`,
     /// and `reduce` is refused.
     void pruned(const std::function<void()>& submit_all);
     /// @}
@@ -226,7 +226,7 @@ public:
     /// @name Explicit messages
     /// Only the two ranks make these calls, from any thread, task or callback. They take their place among the tasks
     /// on the local handle, and do not block. Messages with one tag between two ranks pair up in order, and must have
-    /// the same number of bytes. Both ends have to be posted before the next `wait`.
+    /// the same number of bytes. Both ends have to be posted before the next `wait` begins.
     /// @{
     void send(const yoke::Handle& data, int to, std::uint64_t tag, OnDone done = {}, Priority priority = {});
     /// As `send`, but not over until the receive has been posted.

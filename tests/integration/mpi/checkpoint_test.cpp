@@ -80,6 +80,17 @@ TEST_F(Checkpoints, ThatAreDamagedOrDoNotFitChangeNothing) {
     EXPECT_TRUE(is_generated(world, a, 0.5));
 }
 
+TEST_F(Checkpoints, DoNotTakeAFileOfAnEarlierOne) {
+    World world;
+    const auto x = world.number(1, 0);
+    mpi::Checkpoint checkpoint{world, folder};
+    checkpoint.add("x", x).save();
+    on_one_rank([&] { fs::copy_file(folder / "generation-1" / "rank-0.data", folder / "backup"); });
+    checkpoint.save();
+    on_one_rank([&] { fs::rename(folder / "backup", folder / "generation-2" / "rank-0.data"); });
+    EXPECT_TRUE(throws<mpi::CheckpointError>([&] { std::ignore = checkpoint.restore(); }, {"damaged"}));
+}
+
 TEST_F(Checkpoints, AFailedSaveLeavesTheLastOne) {
     World world;
     const auto x = world.number(1, world.last());
@@ -89,6 +100,8 @@ TEST_F(Checkpoints, AFailedSaveLeavesTheLastOne) {
     for (int attempt = 0; attempt < 2; ++attempt) {
         EXPECT_TRUE(throws<std::runtime_error>([&] { checkpoint.save(); }, {"boom"}));
     }
+    EXPECT_TRUE(throws<mpi::CheckpointError>([&] { checkpoint.save(); }, {"boom"}));
+    EXPECT_FALSE(fs::exists(folder / "generation-2")) << "each attempt removes what the one before left";
     EXPECT_TRUE(checkpoint.restore());
     {
         const auto guard = world.acquire(read(x));
