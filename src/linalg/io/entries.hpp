@@ -114,6 +114,12 @@ private:
     }
 
     void add(std::uint64_t row, std::uint64_t column, Value value) {
+        if constexpr (Complex<Value>) {
+            // Rounding leaves a trace of an imaginary part on the diagonal of a product such as B Bᴴ.
+            constexpr auto noise = 16 * std::numeric_limits<RealOf<Value>>::epsilon();
+            const bool is_real = row == column && header_.symmetry == Symmetry::hermitian;
+            if (is_real && std::abs(value.imag()) <= noise * std::abs(value.real())) value.imag(0);
+        }
         const std::uint64_t key = row << column_bits_ | column;
         sorter_.add(key, value);
         if (header_.symmetry == Symmetry::general) return;

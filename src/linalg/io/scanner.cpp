@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 namespace yoke::linalg::io {
@@ -51,6 +52,35 @@ void respell_exponent(std::string& number) {
     }
 }
 
+/// Without its sign.
+std::string_view last_word(std::string_view text) {
+    text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+    text.remove_prefix(text.find_last_of(" \t\r\n") + 1);
+    return text.substr(text.starts_with('-') ? 1 : 0);
+}
+
+/// The length of the text's last number if a program seems to have written it, and else 0.
+std::size_t printed_width(std::string_view text) {
+    constexpr std::size_t longer_than_typed = 8;
+    const std::string_view word = last_word(text);
+    const bool is_real = word.find('.') != std::string_view::npos &&
+                         word.find_first_not_of("0123456789.eEdD+-") == std::string_view::npos;
+    return is_real && word.size() >= longer_than_typed ? word.size() : 0;
+}
+
+/// Some programs write indices as reals. One whose digits stop short of the units may have been rounded.
+std::optional<std::uint64_t> exactly_whole(std::string_view text) {
+    double real = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), real);
+    if (end != text.data() + text.size() || error != std::errc{}) return std::nullopt;
+    std::string_view digits = text.substr(0, text.find_first_of("eE"));
+    digits.remove_prefix(std::min(digits.find_first_not_of("0."), digits.size()));
+    const auto count = static_cast<double>(std::ssize(digits) - std::ranges::count(digits, '.'));
+    if (real >= 0 && real < std::min(0x1p53, std::pow(10.0, count)) && real == std::floor(real))
+        return static_cast<std::uint64_t>(real);
+    return std::nullopt;
+}
+
 } // namespace
 
 std::string excerpt(std::string_view text) {
@@ -86,6 +116,7 @@ void Scanner::read_more() {
 }
 
 bool Scanner::refill() {
+    const std::size_t width_before = printed_width({buffer_.data(), at_});
     const auto kept = static_cast<std::size_t>(data_end_ - at_);
     std::memmove(buffer_.data(), at_, kept);
     lines_end_ = at_ = buffer_.data();
@@ -102,9 +133,20 @@ bool Scanner::refill() {
         read_more();
     }
     if (data_end_ == at_) return false;
+    refuse_if_cut({at_, data_end_}, width_before);
     if (data_end_[-1] != '\n') *data_end_++ = '\n';
     lines_end_ = data_end_;
     return true;
+}
+
+/// Editors may leave out the last line break, but programs do not, and their numbers are about equally long.
+void Scanner::refuse_if_cut(std::string_view rest, std::size_t width_before) const {
+    const std::size_t start = rest.find_last_of("\r\n") + 1;
+    const std::string_view line = rest.substr(start);
+    if (line.empty() || line.back() <= ' ' || line.find('%') != std::string_view::npos) return;
+    if (last_word(line).size() >= (start > 0 ? printed_width(rest.substr(0, start)) : width_before)) return;
+    fail_at(line_ + 1 + static_cast<std::size_t>(std::ranges::count(rest, '\n')),
+            "the file seems to be cut short inside its last number; if it is whole, end it with a line break");
 }
 
 void Scanner::skip_to_line_break() {
@@ -132,6 +174,7 @@ std::uint64_t Scanner::unusual_whole_number(std::string_view what) {
     std::uint64_t value = 0;
     const auto [end, error] = std::from_chars(text.data() + (text.front() == '+' ? 1 : 0), at_, value);
     if (end == at_ && error == std::errc{}) return value;
+    if (const auto whole = exactly_whole(text)) return *whole;
     const bool out_of_range = error == std::errc::result_out_of_range || text.front() == '-';
     fail(fmt::format("the {} {} is {}", what, excerpt(text), out_of_range ? "out of range" : "not a whole number"));
 }

@@ -104,6 +104,7 @@ private:
     void skip_to_line_break();
 
     void read_more();
+    void refuse_if_cut(std::string_view rest, std::size_t width_before) const;
     bool refill();
     std::string_view required_word(std::string_view what);
     std::uint64_t unusual_whole_number(std::string_view what);

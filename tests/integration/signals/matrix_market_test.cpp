@@ -278,5 +278,21 @@ TEST_F(MatrixMarket, WritingToRedirectedOutputAddsToIt) {
     EXPECT_EQ(contents(), "earlier\n%%MatrixMarket matrix array real general\n0 1\n");
 }
 
+TEST_F(MatrixMarket, NoticesAPrintedNumberThatIsCut) {
+    for (const std::size_t entries : {2U, 10'000U}) {
+        std::string text = real_banner + "1 1 " + std::to_string(entries);
+        for (std::size_t entry = 0; entry < entries; ++entry) text += "\n1 1 1.250000e-10";
+        EXPECT_EQ(read_matrix_market<double>(save(text)).values.size(), 1U);
+        text.pop_back();
+        EXPECT_TRUE(refused(text, entries + 2, "cut short"));
+    }
+}
+
+TEST_F(MatrixMarket, TakesWhatNumericalProgramsPrint) {
+    EXPECT_EQ(dense("coordinate real general\n1 2 1\n1.0000e+00 2.0000e+00 3\n"), (Dense{{0, 3}}));
+    EXPECT_TRUE(refused(real_banner + "200000 1 1\n1.2346e+05 1 3\n", 3, "not a whole number"));
+    EXPECT_EQ(dense("coordinate complex hermitian\n1 1 1\n1 1 2 1.3e-17\n"), (Dense{{2.0}}));
+}
+
 } // namespace
 } // namespace yoke::test
