@@ -10,12 +10,17 @@
 namespace yoke::linalg::dense {
 namespace {
 
+/// LAPACKE takes C's complex types, which C++ cannot name.
 template <Number T>
-auto* to_lapack(T* address) {
-    using LapackComplex =
-        std::conditional_t<std::same_as<RealOf<T>, float>, lapack_complex_float, lapack_complex_double>;
-    return reinterpret_cast<std::conditional_t<Complex<T>, LapackComplex, T>*>(address);
-}
+struct LapackArray {
+    T* address;
+
+    template <class Element>
+        requires(sizeof(Element) == sizeof(T))
+    operator Element*() const {
+        return reinterpret_cast<Element*>(address);
+    }
+};
 
 } // namespace
 
@@ -55,7 +60,7 @@ void CpuKernels<T>::potrf(Triangle triangle, InOut a, std::size_t first_column) 
         routine<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work);
     const Dimensions tile{a};
     const int info =
-        factor(LAPACK_COL_MAJOR, triangle == Triangle::lower ? 'L' : 'U', tile.rows, to_lapack(a.data()), tile.ld);
+        factor(LAPACK_COL_MAJOR, triangle == Triangle::lower ? 'L' : 'U', tile.rows, LapackArray<T>{a.data()}, tile.ld);
     check_cholesky_pivots(info, reinterpret_cast<const RealOf<T>*>(a.data()), a.rows(),
                           (a.ld() + 1) * (Complex<T> ? 2 : 1), first_column);
 }
