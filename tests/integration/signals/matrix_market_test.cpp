@@ -279,9 +279,9 @@ TEST_F(MatrixMarket, WritingToRedirectedOutputAddsToIt) {
 }
 
 TEST_F(MatrixMarket, NoticesAPrintedNumberThatIsCut) {
-    for (const std::size_t entries : {2U, 10'000U}) {
+    for (const int entries : {2, 10'000}) {
         std::string text = real_banner + "1 1 " + std::to_string(entries);
-        for (std::size_t entry = 0; entry < entries; ++entry) text += "\n1 1 1.250000e-10";
+        for (int entry = 0; entry < entries; ++entry) text += "\n1 1 1.250000e-10";
         EXPECT_EQ(read_matrix_market<double>(save(text)).values.size(), 1U);
         text.pop_back();
         EXPECT_TRUE(refused(text, entries + 2, "cut short"));
