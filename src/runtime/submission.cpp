@@ -50,18 +50,10 @@ void check_inline(const Submission& submission) {
 }
 
 /// Futures, `After` and tags are tokens, which become operands behind those that the body sees.
-void submit_with_options(Thread& thread, Submission& submission) {
+void submit_with_ties(Thread& thread, Submission& submission) {
+    refuse_while_recording("a task with a future, a tag or a bundle");
     Engine& engine = thread.engine;
     RareOptions& options = *submission.rare;
-    if (options.signals || options.bundle || options.completion || !options.after.empty()) {
-        refuse_while_recording("a task with a future, a tag or a bundle");
-    } else {
-        Task& task = create_task(thread, submission, submission.operands);
-        prepare_or_discard(thread, task, [&] {
-            if (task.role == Role::body) engine.machine.consult_options(task);
-        });
-        return submit_task(thread, task);
-    }
     const std::shared_ptr<TagState> tag = std::move(options.signals);
     const std::shared_ptr<BundleState> bundle = std::move(options.bundle);
     std::optional<TagState::Claim> claim;
@@ -86,6 +78,15 @@ void submit_with_options(Thread& thread, Submission& submission) {
     });
     if (claim) claim->fulfil(thread, task);
     set_going(thread, task);
+}
+
+void submit_with_options(Thread& thread, Submission& submission) {
+    const RareOptions& options = *submission.rare;
+    if (options.signals || options.bundle || options.completion || !options.after.empty())
+        return submit_with_ties(thread, submission);
+    Task& task = create_task(thread, submission, submission.operands);
+    if (task.role == Role::body) prepare_or_discard(thread, task, [&] { thread.engine.machine.consult_options(task); });
+    submit_task(thread, task);
 }
 
 } // namespace

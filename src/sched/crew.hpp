@@ -95,9 +95,7 @@ public:
         for (const WorkerInfo& device : devices()) {
             if (!candidates.has(device)) continue;
             bid = {&device, backlog(device), 0,
-                   bid.worker && is_like_previous(device, task) && bid.worker->id + 1 == device.id
-                       ? bid.run
-                       : machine_->run_time(task, device.id)};
+                   repeats_run_time(device, task, candidates) ? bid.run : machine_->run_time(task, device.id)};
             if (best.worker && bid.finish() >= best.finish(transfer_weight)) continue;
             bid.transfer = machine_->transfer_time(task, device.id);
             if (!best.worker || bid.finish(transfer_weight) < best.finish(transfer_weight)) best = bid;
@@ -108,7 +106,7 @@ public:
     [[nodiscard]] double shortest_run(Task task, const Candidates& candidates) const {
         double seconds = candidates.cpu ? machine_->run_time(task, *candidates.cpu) : HUGE_VAL;
         for (const WorkerInfo& device : devices()) {
-            if (candidates.has(device) && !(is_like_previous(device, task) && candidates.has(workers_[device.id - 1])))
+            if (candidates.has(device) && !repeats_run_time(device, task, candidates))
                 seconds = std::min(seconds, machine_->run_time(task, device.id));
         }
         return seconds;
@@ -118,6 +116,10 @@ private:
     /// Whether the task has the same implementations and run time here as on the device before.
     [[nodiscard]] bool is_like_previous(const WorkerInfo& device, Task task) const {
         return (repeated_nodes_ >> device.node & 1U) != 0 && !task.is_restricted();
+    }
+    /// Whether the candidate just before this one has already given the task's run time here.
+    [[nodiscard]] bool repeats_run_time(const WorkerInfo& device, Task task, const Candidates& candidates) const {
+        return is_like_previous(device, task) && candidates.has(workers_[device.id - 1]);
     }
 
     Machine* machine_;
