@@ -41,6 +41,12 @@ if(starpu_FOUND)
 endif()
 target_compile_definitions(bench_suite PUBLIC BENCH_HAS_STARPU_CUDA=$<BOOL:${starpu_has_cuda}>)
 
+if(YOKE_CUDA)
+    # CCCL's own package file misses the headers where conda-forge puts them.
+    find_path(cudastf_include cuda/experimental/stf.cuh PATH_SUFFIXES cccl)
+endif()
+target_compile_definitions(bench_suite PUBLIC BENCH_HAS_CUDASTF=$<BOOL:${cudastf_include}>)
+
 function(bench_program name)
     yoke_program(bench_${name} ${name}.cpp ${ARGN})
     target_link_libraries(bench_${name} PRIVATE bench_suite)
@@ -81,6 +87,16 @@ if(YOKE_CUDA)
 
     bench_program(gpu kernels.cu)
     target_link_libraries(bench_gpu PRIVATE yoke::cuda)
+    if(cudastf_include)
+        message(STATUS "Yoke: benchmark peer: cudastf")
+        # It has no kernel, so it is compiled for one architecture, and takes most of a minute even so.
+        add_library(bench_cudastf OBJECT peer_cudastf.cu)
+        set_target_properties(bench_cudastf PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+        target_compile_options(bench_cudastf PRIVATE --extended-lambda --expt-relaxed-constexpr)
+        target_include_directories(bench_cudastf BEFORE PRIVATE ${cudastf_include})
+        target_link_libraries(bench_cudastf PRIVATE bench_suite CUDA::cuda_driver)
+        target_link_libraries(bench_gpu PRIVATE bench_cudastf)
+    endif()
 
     bench_program(gpu_cholesky)
     target_link_libraries(bench_gpu_cholesky PRIVATE yoke::cuda yoke_dense_problems)

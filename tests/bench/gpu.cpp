@@ -76,21 +76,29 @@ double yoke_replay_cost(const Shape& shape, Load load, Through way) {
     return cost;
 }
 
+/// What `cost(cells)` returns for cells in the GPU's memory, which are then checked.
+double on_device(const Shape& shape, Load load, const std::function<double(Cell*)>& cost) {
+    Cells cells(shape.cells());
+    const auto copy = device_copy(cells);
+    check_cuda(cudaDeviceSynchronize());
+    const double result = cost(copy.get());
+    check_cuda(cudaMemcpy(cells.data(), copy.get(), cells.size() * sizeof(Cell), cudaMemcpyDefault));
+    shape.verify(cells, load);
+    return result;
+}
+
 /// How a hand-built graph orders its kernels.
 enum class Edges : bool { in_a_row, fewest };
 
-double cuda_graph_cost(const Shape& shape, Load load, Edges edges) {
-    Cells cells(shape.cells());
-    const auto on_device = device_copy(cells);
+double cuda_graph_cost(const Shape& shape, Load load, Cell* cells, Edges edges) {
     cudaGraph_t graph = nullptr;
     check_cuda(cudaGraphCreate(&graph, 0));
-    std::vector<cudaGraphNode_t> writers(cells.size());
+    std::vector<cudaGraphNode_t> writers(shape.cells());
     cudaGraphNode_t last = nullptr;
     const auto add = [&](auto kernel, std::vector<std::size_t> operands) {
         std::array<double*, 3> addresses{};
         std::array<void*, 3> arguments{addresses.data(), &addresses[1], &addresses[2]};
-        std::ranges::transform(operands, addresses.begin(),
-                               [&](std::size_t cell) { return &on_device.get()[cell].value; });
+        std::ranges::transform(operands, addresses.begin(), [&](std::size_t cell) { return &cells[cell].value; });
         // The neighbours' writers are also the last readers of this cell.
         std::vector<cudaGraphNode_t> after{last};
         if (edges == Edges::fewest) after = {writers[operands.back()]};
@@ -113,19 +121,14 @@ double cuda_graph_cost(const Shape& shape, Load load, Edges edges) {
     });
     check_cuda(cudaGraphExecDestroy(executable));
     check_cuda(cudaGraphDestroy(graph));
-    check_cuda(cudaMemcpy(cells.data(), on_device.get(), cells.size() * sizeof(Cell), cudaMemcpyDefault));
-    shape.verify(cells, load);
     return cost;
 }
 
 /// One stream orders any shape.
-double plain_launch_cost(const Shape& shape, Load load) {
-    Cells cells(shape.cells());
-    const auto on_device = device_copy(cells);
-    const auto at = [&](std::size_t cell) { return &on_device.get()[cell].value; };
+double plain_launch_cost(const Shape& shape, Load load, Cell* cells) {
+    const auto at = [&](std::size_t cell) { return &cells[cell].value; };
     cudaStream_t stream = nullptr;
     check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    check_cuda(cudaDeviceSynchronize());
     const double cost = load.cost([&] {
         shape.generate(
             load.tasks, [&](auto cell) { launch_increment(stream, at(cell)); },
@@ -133,8 +136,6 @@ double plain_launch_cost(const Shape& shape, Load load) {
         check_cuda(cudaStreamSynchronize(stream));
     });
     check_cuda(cudaStreamDestroy(stream));
-    check_cuda(cudaMemcpy(cells.data(), on_device.get(), cells.size() * sizeof(Cell), cudaMemcpyDefault));
-    shape.verify(cells, load);
     return cost;
 }
 
@@ -199,7 +200,21 @@ int main(int argc, char** argv) {
     for (const Shape& shape : {Shape::chain(), Shape::stencil(width)}) {
         suite.add({shape.name}, {"Yoke"}, [=] { return yoke_task_cost(shape, load, Through::context); });
         suite.add({shape.name}, {"Yoke, own launch"}, [=] { return yoke_task_cost(shape, load, Through::stream); });
-        suite.add({shape.name}, {"launches"}, [=] { return plain_launch_cost(shape, load); });
+        // `cost` takes a shape, a load, the cells and then `settings`.
+        const auto add_on_device = [&](const Row& row, const char* name, Load work, auto cost, auto... settings) {
+            suite.add(row, {name}, [=] {
+                return on_device(shape, work, [&](Cell* cells) { return cost(shape, work, cells, settings...); });
+            });
+        };
+        add_on_device({shape.name}, "launches", load, plain_launch_cost);
+        if constexpr (cudastf::installed) {
+            for (const auto streams : {cudastf::Streams::pooled, cudastf::Streams::one}) {
+                add_on_device({shape.name}, "CUDASTF streams", load, cudastf::stream_cost, streams);
+            }
+            for (const std::size_t tasks_per_graph : {4 * width, 32 * width, tasks}) {
+                add_on_device({shape.name}, "CUDASTF graphs", load, cudastf::graph_cost, tasks_per_graph);
+            }
+        }
         if constexpr (starpu::has_cuda) {
             suite.add({shape.name}, starpu::on_gpu(), [=] {
                 return starpu::gpu_task_cost(shape, {slow_tasks, load.repetitions}, {launch_increment, launch_relax});
@@ -211,9 +226,10 @@ int main(int argc, char** argv) {
         suite.add(row, {"Yoke"}, [=] { return yoke_replay_cost(shape, stretch, Through::context); });
         suite.add(row, {"Yoke, own launch"}, [=] { return yoke_replay_cost(shape, stretch, Through::stream); });
         for (const Edges edges : {Edges::in_a_row, Edges::fewest}) {
-            suite.add(row, {edges == Edges::fewest ? "CUDA graph" : "CUDA graph, in a row"},
-                      [=] { return cuda_graph_cost(shape, stretch, edges); });
+            add_on_device(row, edges == Edges::fewest ? "CUDA graph" : "CUDA graph, in a row", stretch, cuda_graph_cost,
+                          edges);
         }
+        if constexpr (cudastf::installed) add_on_device(row, "CUDASTF graphs", stretch, cudastf::replay_cost);
     }
 
     const std::size_t bytes = mebibytes << 20;

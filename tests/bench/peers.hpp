@@ -24,6 +24,16 @@ Runner start();
 double prebuilt_cost(const Shape& shape, Load load);
 } // namespace taskflow
 
+/// Its functions run a shape on `cells` that are in the GPU's memory.
+namespace cudastf {
+inline constexpr bool installed = BENCH_HAS_CUDASTF;
+enum class Streams : bool { pooled, one };
+double stream_cost(const Shape& shape, Load load, Cell* cells, Streams streams);
+/// Building the graphs is timed. Each updates the executable graph of an earlier one if they are alike.
+double graph_cost(const Shape& shape, Load load, Cell* cells, std::size_t tasks_per_graph);
+double replay_cost(const Shape& shape, Load load, Cell* cells);
+} // namespace cudastf
+
 /// Functions that launch one kernel on a `cudaStream_t`.
 struct Kernels {
     void (*increment)(void* stream, double* cell);
