@@ -4,6 +4,7 @@ yoke_library(yoke
     data/region_index.cpp data/replicas.cpp
     memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp memory/slab_pool.cpp
     memory/staging.cpp
+    files/input_file.cpp files/output_file.cpp files/text.cpp
     sched/auto_policy.cpp sched/batching.cpp
     sched/conformance.cpp sched/cost_cache.cpp sched/cost_model.cpp sched/lookahead.cpp
     sched/plan.cpp sched/policies.cpp sched/pull_policies.cpp sched/push_policies.cpp sched/stealing_queues.cpp

@@ -6,9 +6,6 @@
 
 namespace yoke::opencl {
 
-/// Throws `std::system_error`.
-std::string read_file(const std::string& path);
-
 /// One entry of the cache on disk. `key` is all that the content depends on. No call fails: without a usable
 /// directory, or with a damaged file, there is just no content.
 class CacheEntry {

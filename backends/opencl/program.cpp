@@ -1,5 +1,4 @@
-#include "binary_cache.hpp"
-
+#include <yoke/files.hpp>
 #include <yoke/opencl.hpp>
 
 #include <fmt/format.h>
@@ -22,8 +21,9 @@ Program::Program(std::string_view source, std::string_view options) : source_{wi
 }
 
 Program Program::from_file(const std::string& path, std::string_view options) try {
-    return Program{read_file(path), options};
-} catch (const std::exception& error) {
+    constexpr std::size_t largest_source = std::size_t{64} << 20;
+    return Program{InputFile{path}.read_text(largest_source), options};
+} catch (const Error& error) {
     throw UsageError{fmt::format("cannot read the OpenCL program {:?}: {}", path, error.what())};
 }
 

@@ -2,12 +2,12 @@
 
 #include "limits.hpp"
 
+#include <yoke/files.hpp>
+
 #include <elf.h>
 #include <fmt/format.h>
 
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <optional>
 
 namespace yoke::upmem {
@@ -44,19 +44,14 @@ std::optional<std::size_t> sum_mram_sections(Program::Image image) {
 
 } // namespace
 
-Program Program::from_file(const std::string& path) {
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(path, error);
-    if (!error && (size == 0 || size > 2 * mram_bytes))
-        error = std::make_error_code(std::errc::executable_format_error);
-    const auto file = std::make_shared<std::string>(error ? 0 : size, '\0');
-    if (!error && !std::ifstream{path, std::ios::binary}.read(file->data(), std::ssize(*file))) {
-        error = {errno, std::generic_category()};
-    }
-    if (error) throw UsageError{fmt::format("cannot read the DPU program {}: {}", path, error.message())};
+Program Program::from_file(const std::string& path) try {
+    const auto file = std::make_shared<std::string>(InputFile{path}.read_all(2 * mram_bytes));
+    if (file->empty()) throw FileError{path, 0, "the file is empty"};
     Program program{path, std::as_bytes(std::span{*file}), {}};
     program.file_ = file;
     return program;
+} catch (const FileError& error) {
+    throw UsageError{fmt::format("cannot read the DPU program {}", error.what())};
 }
 
 bool Program::runs_on(const WorkerInfo& worker) const {

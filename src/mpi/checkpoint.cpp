@@ -28,8 +28,9 @@ void with_memory(Runtime& rt, const yoke::Handle& data, const std::function<void
 void load(Runtime& rt, detail::DataReader& reader, const detail::Record& record, const yoke::Handle& data) {
     try {
         with_memory<Mode::write>(rt, data, [&](const Memory& memory) { reader.load(record, memory); });
-    } catch (const CheckpointError&) {
-        detail::fail_in_place_of(rt, checkpoint_name(), std::current_exception(), {&data, 1}); // it is half written
+    } catch (const FileError& error) {
+        const auto half_written = std::make_exception_ptr(CheckpointError{error.what()});
+        detail::fail_in_place_of(rt, checkpoint_name(), half_written, {&data, 1});
         throw;
     }
 }

@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <unistd.h>
-
 #include <charconv>
 #include <iomanip>
 #include <sstream>
@@ -16,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int format_version = 1;
+constexpr std::size_t largest_manifest = std::size_t{64} << 20;
 constexpr std::string_view manifest_name = "yoke-checkpoint";
 constexpr std::string_view generation_prefix = "generation-";
 
@@ -69,61 +68,33 @@ void remove_generation(const fs::path& generation) {
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator{generation, ignored}) {
         const fs::path& file = entry.path();
-        if (file.extension() == ".data" && file.filename().string().starts_with("rank-")) fs::remove(file, ignored);
+        const bool is_data = file.extension() == ".data" && file.filename().string().starts_with("rank-");
+        if (is_data || OutputFile::is_draft(file)) fs::remove(file, ignored);
     }
     if (fs::is_directory(generation, ignored)) fs::remove(generation, ignored);
 }
 
 /// The manifest that names `generation` must be on the disk before any other goes.
 void keep_only(const fs::path& folder, std::uint64_t generation) {
-    File{folder, "r"}.sync();
+    sync_folder(folder);
     for (const std::uint64_t other : generations_in(folder)) {
         if (other != generation) remove_generation(generation_folder(folder, other));
     }
 }
 
+[[noreturn]] void refuse_as_damaged(const InputFile& file) {
+    throw FileError{file.path(), 0, "the file is damaged or cut short"};
+}
+
 } // namespace
-
-File::File(fs::path path, const char* mode) : path_{std::move(path)}, stream_{std::fopen(path_.c_str(), mode)} {
-    if (!stream_) fail("open");
-}
-
-void File::fail(std::string_view action) const {
-    const std::string cause = std::generic_category().message(errno);
-    throw CheckpointError{fmt::format("cannot {} {}: {}", action, path_.string(), cause)};
-}
-
-void File::refuse_as_damaged() const {
-    throw CheckpointError{fmt::format("{} is damaged or cut short", path_.string())};
-}
-
-void File::write(std::span<const std::byte> bytes) {
-    if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) != 1) fail("write");
-}
-
-void File::read(std::span<std::byte> bytes) {
-    if (bytes.empty() || std::fread(bytes.data(), bytes.size(), 1, stream_.get()) == 1) return;
-    std::ferror(stream_.get()) != 0 ? fail("read") : refuse_as_damaged();
-}
-
-void File::seek(std::uint64_t offset) {
-    if (fseeko(stream_.get(), static_cast<off_t>(offset), SEEK_SET) != 0) fail("read");
-}
-
-void File::sync() {
-    // Some file systems have no way to sync a folder.
-    if (std::fflush(stream_.get()) != 0 || (fsync(fileno(stream_.get())) != 0 && errno != EINVAL)) fail("write");
-}
 
 bool Manifest::exists(const fs::path& folder) {
     return fs::exists(folder / manifest_name);
 }
 
 Manifest Manifest::read(const fs::path& folder) {
-    File file{folder / manifest_name, "rb"};
-    std::string text(fs::file_size(file.path()), '\0');
-    file.read(std::as_writable_bytes(std::span{text}));
-    std::istringstream input{text};
+    InputFile file = InputFile::regular(folder / manifest_name);
+    std::istringstream input{file.read_text(largest_manifest)};
     input.imbue(std::locale::classic());
     const auto next_is = [&](std::string_view expected) {
         std::string word;
@@ -131,21 +102,22 @@ Manifest Manifest::read(const fs::path& folder) {
     };
 
     int version = 0;
-    if (!next_is(manifest_name) || !(input >> version)) file.refuse_as_damaged();
+    if (!next_is(manifest_name) || !(input >> version)) refuse_as_damaged(file);
     if (version != format_version) {
-        throw CheckpointError{fmt::format("{} has version {} of the format, and this Yoke reads version {}",
-                                          file.path().string(), version, format_version)};
+        throw FileError{
+            file.path(), 1,
+            fmt::format("it has version {} of the format, and this Yoke reads version {}", version, format_version)};
     }
     Manifest manifest;
     std::size_t count = 0;
     if (!(next_is("generation") && input >> manifest.generation && next_is("ranks") && input >> manifest.ranks &&
           next_is("items") && input >> count))
-        file.refuse_as_damaged();
+        refuse_as_damaged(file);
     for (Item item;
          manifest.items.size() < count && input >> std::quoted(item.name) >> std::quoted(item.description);) {
         manifest.items.push_back(item);
     }
-    if (!next_is("end") || manifest.ranks < 1) file.refuse_as_damaged();
+    if (!next_is("end") || manifest.ranks < 1) refuse_as_damaged(file);
     return manifest;
 }
 
@@ -155,12 +127,12 @@ void Manifest::commit(const fs::path& folder) const {
                         items.size());
     for (const Item& item : items) text << std::quoted(item.name) << ' ' << std::quoted(item.description) << '\n';
     text << "end\n";
+    if (text.view().size() > largest_manifest) throw FileError{folder, 0, "the data's names take more than 64 MiB"};
 
-    File draft{folder / fmt::format("{}.new", manifest_name), "wb"};
-    draft.write(std::as_bytes(std::span{text.view()}));
-    draft.sync();
-    File{generation_folder(folder, generation), "r"}.sync();
-    fs::rename(draft.path(), folder / manifest_name);
+    sync_folder(folder); // the generation's own name
+    OutputFile file{folder / manifest_name};
+    file.write(text.view());
+    file.commit();
     keep_only(folder, generation);
 }
 
@@ -179,7 +151,7 @@ std::uint64_t start_generation(const fs::path& folder) {
     try {
         const std::uint64_t kept = Manifest::exists(folder) ? Manifest::read(folder).generation : 0;
         if (kept == 0 || fs::exists(generation_folder(folder, kept))) keep_only(folder, kept);
-    } catch (const CheckpointError&) { // NOLINT(bugprone-empty-catch): a manifest that cannot be read may name any
+    } catch (const FileError&) { // NOLINT(bugprone-empty-catch): a manifest that cannot be read may name any
     }
     fs::create_directory(generation_folder(folder, generation));
     return generation;
@@ -200,23 +172,27 @@ void DataWriter::finish(std::uint64_t seal) {
     const Footer footer{format_version, table_.size(), checksum(table, seal)};
     file_.write(table);
     file_.write(std::as_bytes(std::span{&footer, 1}));
-    file_.sync();
+    file_.commit();
+}
+
+void DataReader::read(std::span<std::byte> bytes) {
+    if (file_.read(bytes) < bytes.size()) refuse_as_damaged(file_);
 }
 
 std::vector<Record> DataReader::read_table(std::uint64_t seal) {
     Footer footer{};
-    const std::uint64_t size = fs::file_size(file_.path());
-    if (size < sizeof footer) file_.refuse_as_damaged();
+    const std::uint64_t size = *file_.size();
+    if (size < sizeof footer) refuse_as_damaged(file_);
     const std::uint64_t end = size - sizeof footer;
     file_.seek(end);
-    file_.read(std::as_writable_bytes(std::span{&footer, 1}));
-    if (footer.version != format_version || footer.records > end / sizeof(Record)) file_.refuse_as_damaged();
+    read(std::as_writable_bytes(std::span{&footer, 1}));
+    if (footer.version != format_version || footer.records > end / sizeof(Record)) refuse_as_damaged(file_);
 
     std::vector<Record> table(footer.records);
     const auto bytes = std::as_writable_bytes(std::span{table});
     file_.seek(end - bytes.size());
-    file_.read(bytes);
-    if (checksum(bytes, seal) != footer.table_checksum) file_.refuse_as_damaged();
+    read(bytes);
+    if (checksum(bytes, seal) != footer.table_checksum) refuse_as_damaged(file_);
     return table;
 }
 
@@ -226,16 +202,16 @@ void DataReader::verify(const Record& record) {
     file_.seek(record.offset);
     for (std::uint64_t left = record.bytes; left > 0;) {
         const auto piece = std::span{buffer}.first(std::min<std::uint64_t>(left, buffer.size()));
-        file_.read(piece);
+        read(piece);
         sum.add(piece);
         left -= piece.size();
     }
-    if (sum.value() != record.checksum) file_.refuse_as_damaged();
+    if (sum.value() != record.checksum) refuse_as_damaged(file_);
 }
 
 void DataReader::load(const Record& record, const Memory& memory) {
     file_.seek(record.offset);
-    for_each_run(memory, [&](std::span<std::byte> run) { file_.read(run); });
+    for_each_run(memory, [&](std::span<std::byte> run) { read(run); });
 }
 
 } // namespace yoke::mpi::detail

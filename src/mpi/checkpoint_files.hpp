@@ -1,13 +1,12 @@
 #pragma once
 
-// The files of a checkpoint. Each function throws `CheckpointError`, naming the file.
+// The files of a checkpoint. Each function throws `FileError`.
 //
 //     yoke-checkpoint            text: the version, the generation, the number of ranks, and the data's names
 //     generation-G/rank-R.data   that rank's pieces one after another, then a table of them, then a footer
 
+#include <yoke/files.hpp>
 #include <yoke/mpi/checkpoint.hpp>
-
-#include <cstdio>
 
 namespace yoke::mpi::detail {
 
@@ -42,52 +41,31 @@ struct Record {
     std::uint64_t checksum;
 };
 
-class File {
-public:
-    File(std::filesystem::path path, const char* mode);
-
-    void write(std::span<const std::byte> bytes);
-    void read(std::span<std::byte> bytes);
-    void seek(std::uint64_t offset);
-    /// Returns once the disk has what was written.
-    void sync();
-    [[noreturn]] void refuse_as_damaged() const;
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
-private:
-    struct Close {
-        void operator()(std::FILE* stream) const { std::fclose(stream); }
-    };
-
-    [[noreturn]] void fail(std::string_view action) const;
-
-    std::filesystem::path path_;
-    std::unique_ptr<std::FILE, Close> stream_;
-};
-
 class DataWriter {
 public:
-    explicit DataWriter(const std::filesystem::path& path) : file_{path, "wb"} {}
+    explicit DataWriter(const std::filesystem::path& path) : file_{path} {}
 
     void add(std::uint64_t item, std::uint64_t index, const Memory& memory);
     void finish(std::uint64_t seal);
 
 private:
-    File file_;
+    OutputFile file_;
     std::vector<Record> table_;
     std::uint64_t size_ = 0;
 };
 
 class DataReader {
 public:
-    explicit DataReader(const std::filesystem::path& path) : file_{path, "rb"} {}
+    explicit DataReader(const std::filesystem::path& path) : file_{InputFile::regular(path)} {}
 
     std::vector<Record> read_table(std::uint64_t seal);
     void verify(const Record& record);
     void load(const Record& record, const Memory& memory);
 
 private:
-    File file_;
+    void read(std::span<std::byte> bytes);
+
+    InputFile file_;
 };
 
 } // namespace yoke::mpi::detail

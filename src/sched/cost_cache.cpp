@@ -1,10 +1,9 @@
 #include "sched/cost_cache.hpp"
 
+#include <yoke/files.hpp>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-
-#include <fstream>
-#include <random>
 
 namespace yoke::detail {
 
@@ -13,6 +12,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedCost, codelet, implementations, implemen
 namespace {
 
 constexpr int format_version = 1;
+constexpr std::size_t largest_file = std::size_t{16} << 20;
 
 bool is_sound(const SavedCost& cost) {
     constexpr std::size_t max_implementations = 32;
@@ -43,7 +43,7 @@ std::vector<SavedCost> CostCache::load(const std::string& hardware) {
     std::error_code absent;
     if (directory_.empty() || !std::filesystem::is_regular_file(file_for(hardware), absent)) return {};
     try {
-        const auto saved = nlohmann::json::parse(std::ifstream{file_for(hardware)});
+        const auto saved = nlohmann::json::parse(InputFile::regular(file_for(hardware)).read_text(largest_file));
         if (saved.at("version").get<int>() > format_version) {
             from_later_versions_.push_back(hardware);
             throw std::runtime_error{"a later version of Yoke wrote it"};
@@ -59,20 +59,12 @@ std::vector<SavedCost> CostCache::load(const std::string& hardware) {
 
 void CostCache::save(const std::string& hardware, const std::vector<SavedCost>& costs) {
     if (directory_.empty() || costs.empty() || std::ranges::count(from_later_versions_, hardware) > 0) return;
-    const std::filesystem::path file = file_for(hardware);
-    const std::filesystem::path draft = fmt::format("{}.{:08x}", file.string(), std::random_device{}());
     try {
-        std::filesystem::create_directories(file.parent_path());
         const nlohmann::json saved{{"version", format_version}, {"hardware", hardware}, {"costs", costs}};
-        std::ofstream out{draft};
-        out << saved.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-        out.close();
-        if (!out) throw std::system_error{errno, std::generic_category()};
-        std::filesystem::rename(draft, file);
+        write_cache_file(file_for(hardware),
+                         saved.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
     } catch (const std::exception& error) {
-        warn(file, error.what());
-        std::error_code absent;
-        std::filesystem::remove(draft, absent);
+        warn(file_for(hardware), error.what());
     }
 }
 

@@ -5,7 +5,7 @@
 /// Values are `float`, `double`, or `std::complex` of either; indices are `std::int32_t` or `std::int64_t`.
 
 #include <yoke/csr.hpp>
-#include <yoke/error.hpp>
+#include <yoke/files.hpp>
 #include <yoke/linalg/number.hpp>
 
 #include <cstddef>
@@ -17,18 +17,6 @@
 #include <vector>
 
 namespace yoke::linalg {
-
-/// A file cannot be read or written, or its contents are wrong. The message starts with `path:line:`.
-class YOKE_API FileError : public Error {
-public:
-    FileError(const std::filesystem::path& path, std::size_t line, std::string_view problem);
-
-    /// Counts from 1. It is 0, and left out of the message, if no one line is at fault.
-    [[nodiscard]] std::size_t line() const { return line_; }
-
-private:
-    std::size_t line_;
-};
 
 /// A sparse matrix in host memory. Indices count from 0, and the columns of each row strictly increase.
 template <Number T, CsrIndex Index = std::int32_t>

@@ -63,11 +63,6 @@ CsrArrays<T, Index> assemble(Scanner& scanner, const Header& header) {
 } // namespace
 } // namespace io
 
-FileError::FileError(const std::filesystem::path& path, std::size_t line, std::string_view problem)
-    : Error{line == 0 ? fmt::format("{}: {}", path.string(), problem)
-                      : fmt::format("{}:{}: {}", path.string(), line, problem)},
-      line_{line} {}
-
 struct __attribute__((visibility("hidden"))) MatrixMarketReader::State {
     State(const std::filesystem::path& path, std::size_t spare_rows)
         : scanner{path}, header{io::read_header(scanner, spare_rows)} {}

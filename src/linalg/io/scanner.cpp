@@ -1,44 +1,14 @@
 #include "scanner.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 
 namespace yoke::linalg::io {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::size_t longest_line = std::size_t{1} << 20;
 constexpr std::size_t bytes_per_read = std::size_t{1} << 16; // stays in the cache until it is parsed
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-struct Signature {
-    std::size_t offset;
-    std::string_view bytes;
-    std::string_view problem;
-};
-
-constexpr std::string_view wide_text = "the text is in UTF-16 or UTF-32; save it as UTF-8 or ASCII";
-constexpr std::array signatures{
-    Signature{0, "\x1F\x8B", "the file is compressed with gzip; unpack it first"},
-    Signature{0, "BZh", "the file is compressed with bzip2; unpack it first"},
-    Signature{0, "\xFD\x37zXZ", "the file is compressed with xz; unpack it first"},
-    Signature{0, "\x28\xB5\x2F\xFD", "the file is compressed with zstd; unpack it first"},
-    Signature{0, "PK\x03\x04", "the file is a zip archive; unpack it first"},
-    Signature{257, "ustar\0"sv, "the file is a tar archive; unpack it first"},
-    Signature{257, "ustar  \0"sv, "the file is a tar archive; unpack it first"},
-    Signature{0, "\xFF\xFE", wide_text},
-    Signature{0, "\xFE\xFF", wide_text},
-    Signature{0, "\0\0\xFE\xFF"sv, wide_text},
-    Signature{0, "%\0"sv, wide_text},
-    Signature{0, "\0%"sv, wide_text},
-};
-constexpr std::size_t signature_bytes = 512;
 
 /// Fortran marks an exponent with D or Q as well as E, and with no letter if it has three digits.
 void respell_exponent(std::string& number) {
@@ -94,25 +64,15 @@ std::string excerpt(std::string_view text) {
 }
 
 Scanner::Scanner(const std::filesystem::path& path)
-    : path_{path}, file_{checked(path, "open", [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); })},
-      buffer_(longest_line + bytes_per_read + 1 + digits_at_once), at_{buffer_.data()}, lines_end_{at_},
-      data_end_{buffer_.data()} {
-    struct stat status {};
-    checked(path_, "read", [&] { return ::fstat(file_.get(), &status); });
-    if (S_ISREG(status.st_mode)) file_size_ = status.st_size;
-
-    while (!exhausted_ && data_end_ < at_ + signature_bytes) read_more();
-    const std::string_view start{at_, data_end_};
-    for (const auto& [offset, bytes, problem] : signatures) {
-        if (start.substr(std::min(offset, start.size())).starts_with(bytes)) fail_at(1, problem);
-    }
-    if (start.starts_with(byte_order_mark)) lines_end_ = at_ += byte_order_mark.size();
+    : file_{path}, buffer_(longest_line + bytes_per_read + 1 + digits_at_once), data_end_{buffer_.data()} {
+    read_more();
+    lines_end_ = at_ = as_text({buffer_.data(), data_end_}, path).data();
 }
 
 void Scanner::read_more() {
-    const auto count = checked(path_, "read", [&] { return ::read(file_.get(), data_end_, bytes_per_read); });
+    const std::size_t count = file_.read(std::as_writable_bytes(std::span{data_end_, bytes_per_read}));
     data_end_ += count;
-    exhausted_ = count == 0;
+    exhausted_ = count < bytes_per_read;
 }
 
 bool Scanner::refill() {
@@ -206,7 +166,7 @@ template float Scanner::unusual_real();
 template double Scanner::unusual_real();
 
 void Scanner::fail_at(std::size_t line, std::string_view problem) const {
-    throw FileError{path_, line, problem};
+    throw FileError{file_.path(), line, problem};
 }
 
 } // namespace yoke::linalg::io

@@ -1,7 +1,10 @@
 #pragma once
 
-#include "descriptor.hpp"
 #include "digits.hpp"
+
+#include <yoke/linalg/matrix_market.hpp>
+
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>
@@ -86,7 +89,7 @@ public:
 
     [[nodiscard]] std::size_t line() const { return line_; }
     /// Unknown for a pipe.
-    [[nodiscard]] std::optional<std::uint64_t> file_size() const { return file_size_; }
+    [[nodiscard]] std::optional<std::uint64_t> file_size() const { return file_.size(); }
 
     [[noreturn]] void fail(std::string_view problem) const { fail_at(line_, problem); }
     [[noreturn]] void fail_at(std::size_t line, std::string_view problem) const;
@@ -111,9 +114,7 @@ private:
     template <Real T>
     T unusual_real();
 
-    std::filesystem::path path_;
-    Descriptor file_;
-    std::optional<std::uint64_t> file_size_;
+    InputFile file_;
     std::vector<char> buffer_;
     const char* at_;
     const char* lines_end_; ///< Just after the last whole line.

@@ -1,7 +1,6 @@
 #include <yoke/linalg/matrix_market.hpp>
 
 #include "finite.hpp"
-#include "output_file.hpp"
 
 #include <fmt/format.h>
 
@@ -18,7 +17,7 @@ void write_matrix_market(const std::filesystem::path& path, std::span<const T> v
         throw FileError{path, 0,
                         fmt::format("cannot write: the value in row {} is not finite", bad - values.begin() + 1)};
     }
-    io::OutputFile file{path};
+    OutputFile file{path};
     fmt::memory_buffer text;
     const fmt::appender out{text};
     fmt::format_to(out, "%%MatrixMarket matrix array {} general\n{} 1\n", Real<T> ? "real" : "complex", values.size());
@@ -29,10 +28,10 @@ void write_matrix_market(const std::filesystem::path& path, std::span<const T> v
             fmt::format_to(out, "{} {}\n", value.real(), value.imag());
         }
         if (text.size() < bytes_per_write) continue;
-        file.write({text.data(), text.size()});
+        file.write(std::string_view{text.data(), text.size()});
         text.clear();
     }
-    file.write({text.data(), text.size()});
+    file.write(std::string_view{text.data(), text.size()});
     file.commit();
 }
 

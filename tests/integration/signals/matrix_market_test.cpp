@@ -19,7 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using linalg::CsrArrays;
-using linalg::FileError;
 using linalg::read_matrix_market;
 using linalg::write_matrix_market;
 using namespace std::literals;

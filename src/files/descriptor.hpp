@@ -1,6 +1,6 @@
 #pragma once
 
-#include <yoke/linalg/matrix_market.hpp>
+#include <yoke/files.hpp>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include <system_error>
 #include <utility>
 
-namespace yoke::linalg::io {
+namespace yoke::detail {
 
 /// Owns a file descriptor, or a negative number.
 class Descriptor {
@@ -45,4 +45,4 @@ auto checked(const std::filesystem::path& path, std::string_view action, const C
     }
 }
 
-} // namespace yoke::linalg::io
+} // namespace yoke::detail
