@@ -26,14 +26,10 @@ constexpr microseconds gathering_time{100};
 constexpr microseconds search_time_with_loans{1000};
 constexpr microseconds between_polls{10};
 
-/// Orders a thread's announcement (of work, or of sleep) before its look at the other side's.
-void full_fence() {
-    std::atomic_thread_fence(std::memory_order_seq_cst);
-}
-
 } // namespace
 
-CpuWorkers::CpuWorkers(Engine& engine) : engine_{&engine}, workers_(engine.hardware.cpus) {
+CpuWorkers::CpuWorkers(Engine& engine)
+    : engine_{&engine}, workers_(engine.hardware.cpus), parking_{engine.hardware.cpus} {
     for (WorkerId id = 0; id < workers_.size(); ++id) {
         workers_[id].id = id;
         workers_[id].processor = engine.hardware.processors[id].get();
@@ -43,31 +39,17 @@ CpuWorkers::CpuWorkers(Engine& engine) : engine_{&engine}, workers_(engine.hardw
 
 void CpuWorkers::start() {
     for (Worker& worker : workers_) {
-        ++searching_;
+        parking_.start_searching();
         worker.thread = std::thread{[this, &worker] { serve(worker); }};
     }
 }
 
 void CpuWorkers::stop() {
-    stopping_ = true;
-    for (Worker& worker : workers_) worker.wakeup.raise();
+    parking_.stop();
     for (Worker& worker : workers_) {
         if (worker.thread.joinable()) worker.thread.join();
     }
     substitutes_.clear();
-}
-
-void CpuWorkers::wake_one() {
-    full_fence();
-    if (searching_.load(std::memory_order_relaxed) > 0 || parked_.load(std::memory_order_relaxed) == 0) return;
-    for (Worker& worker : workers_) {
-        if (unpark(worker)) return worker.wakeup.raise();
-    }
-}
-
-void CpuWorkers::wake(WorkerId worker) {
-    full_fence();
-    if (unpark(workers_[worker])) workers_[worker].wakeup.raise();
 }
 
 void CpuWorkers::hand_to(WorkerId worker, Task& task) {
@@ -82,24 +64,12 @@ void CpuWorkers::resume(Task& task) {
     wake_one();
 }
 
-/// Turns a parked worker into a searching one. Returns false if it was not parked.
-bool CpuWorkers::unpark(Worker& worker) {
-    if (!worker.parked || !worker.parked.exchange(false)) return false;
-    ++searching_;
-    --parked_;
-    return true;
-}
-
-void CpuWorkers::stop_searching() {
-    if (--searching_ == 0) wake_one();
-}
-
 bool CpuWorkers::are_idle() const {
-    return searching_ == 0 && active_ == 0;
+    return parking_.searching() == 0 && active_ == 0;
 }
 
 std::size_t CpuWorkers::busy() const {
-    const int at_work = static_cast<int>(workers_.size()) - searching_ - parked_ + working_guests_;
+    const int at_work = static_cast<int>(workers_.size()) - parking_.searching() - parking_.parked() + working_guests_;
     return static_cast<std::size_t>(std::max(at_work, 0));
 }
 
@@ -108,10 +78,10 @@ void CpuWorkers::take_seat(Worker& worker) {
     ++active_;
     if (worker.seat.try_lock()) return;
     --active_;
-    stop_searching();
+    parking_.stop_searching();
     worker.seat.lock();
     ++active_;
-    ++searching_;
+    parking_.start_searching();
 }
 
 void CpuWorkers::leave_seat(Worker& worker) {
@@ -125,16 +95,16 @@ void CpuWorkers::serve(Worker& worker) {
     thread.seat = worker.id;
     worker.processor->attach_thread();
     take_seat(worker);
-    while (!stopping_) {
+    while (!parking_.is_stopping()) {
         if (worker.defers && program_is_busy(worker)) defer_to_program(worker);
         Task* task = search(thread, worker);
         if (!task) task = park(worker);
         if (!task) continue;
-        stop_searching();
+        parking_.stop_searching();
         const auto start = Clock::now();
         const std::uint64_t done = thread.graph.done();
         work(thread, worker, task, [&] { return worker.defers && program_is_busy(worker); });
-        ++searching_;
+        parking_.start_searching();
         if (const auto now = Clock::now(); now - start < tiny_task * (thread.graph.done() - done + 1))
             let_tasks_gather(now);
     }
@@ -184,7 +154,7 @@ void CpuWorkers::poll_between_tasks(Thread& thread) {
 Task* CpuWorkers::search(Thread& thread, Worker& worker) {
     engine_->quiescence.check();
     News news;
-    for (auto start = Clock::now(); news.task || !stopping_;) {
+    for (auto start = Clock::now(); news.task || !parking_.is_stopping();) {
         while (!news.any && Clock::now() < gather_until_.load(std::memory_order_relaxed)) {
             news = pause_until(thread, Clock::now() + between_looks / 8);
         }
@@ -193,7 +163,7 @@ Task* CpuWorkers::search(Thread& thread, Worker& worker) {
         if (news.any) start = now;
         if (now - start > (engine_->gateways.has_loans() ? search_time_with_loans : search_time + gathering_time))
             break;
-        news = pause_until(thread, now + between_looks * std::max(1, searching_.load(std::memory_order_relaxed)));
+        news = pause_until(thread, now + between_looks * std::max(1, parking_.searching()));
         if (!news.any && now - start > search_time / 4) std::this_thread::yield();
     }
     return nullptr;
@@ -201,17 +171,9 @@ Task* CpuWorkers::search(Thread& thread, Worker& worker) {
 
 /// Sleeps until woken, unless a last look finds a task. Either way the worker is searching again on return.
 Task* CpuWorkers::park(Worker& worker) {
-    ++parked_;
-    worker.parked = true;
-    --searching_;
-    full_fence();
-    Task* task = find(worker);
-    if (task) {
-        unpark(worker);
-        return task;
-    }
+    if (Task* task = parking_.park(worker.id, [&] { return find(worker); })) return task;
     leave_seat(worker);
-    while (worker.parked && !stopping_) worker.wakeup.wait();
+    parking_.sleep(worker.id);
     take_seat(worker);
     return nullptr;
 }
@@ -262,20 +224,20 @@ bool CpuWorkers::program_is_busy(Worker& worker) const {
 /// Two threads on one core would take turns of milliseconds, and the program would lose half its speed.
 void CpuWorkers::defer_to_program(Worker& worker) {
     worker.seat.unlock();
-    stop_searching();
+    parking_.stop_searching();
     worker.napping = true;
-    while (!worker.wakeup.wait_for(nap_time) && program_is_busy(worker) && !stopping_) {
+    while (!parking_.nap(worker.id, nap_time) && program_is_busy(worker) && !parking_.is_stopping()) {
     }
     worker.napping = false;
     worker.saw_busy_program = false;
-    ++searching_;
+    parking_.start_searching();
     --active_;
     take_seat(worker);
 }
 
 void CpuWorkers::program_sleeps() {
     gather_until_.store({}, std::memory_order_relaxed);
-    if (!workers_.empty() && workers_.back().napping) workers_.back().wakeup.raise();
+    if (!workers_.empty() && workers_.back().napping) parking_.end_nap(workers_.back().id);
 }
 
 bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {

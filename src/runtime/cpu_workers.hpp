@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runtime/parking.hpp"
 #include "runtime/thread.hpp"
 #include "support/priority_queue.hpp"
-#include "support/signal.hpp"
 
 #include <yoke/backend.hpp>
 
@@ -14,9 +14,8 @@ namespace yoke::detail {
 
 /// The threads that run tasks on the host.
 ///
-/// A worker is busy, searching or parked. New work wakes a parked worker only if none is searching, and a searcher
-/// that finds work wakes the next, so a steady stream of tasks makes no system call. A worker is also a seat: while
-/// its thread is away, a thread of the program that would otherwise wait can take its place.
+/// A worker is also a seat: while its thread is away, a thread of the program that would otherwise wait can take its
+/// place.
 class CpuWorkers {
 public:
     explicit CpuWorkers(Engine& engine);
@@ -25,8 +24,8 @@ public:
     void stop();
 
     /// Makes sure that some worker looks for work.
-    void wake_one();
-    void wake(WorkerId worker);
+    void wake_one() { parking_.wake_one(); }
+    void wake(WorkerId worker) { parking_.wake(worker); }
     void hand_to(WorkerId worker, Task& task);
     /// Takes back a task that had to wait for its operands.
     void resume(Task& task);
@@ -53,11 +52,9 @@ private:
         Processor* processor = nullptr;
         bool defers = false; ///< It leaves its core to the program while that submits at full speed.
         SharedPriorityQueue<Task*> inbox;
-        alignas(cache_line) std::atomic<bool> parked{false};
-        std::atomic<bool> napping{false};
+        alignas(cache_line) std::atomic<bool> napping{false};
         std::atomic<int> returning{0}; ///< Threads that stood down and want the seat back.
         std::mutex seat;
-        Signal wakeup;
         Clock::time_point sampled_at;
         std::uint64_t sampled_count = 0;
         bool saw_busy_program = false;
@@ -79,8 +76,6 @@ private:
     void poll_between_tasks(Thread& thread);
     Task* park(Worker& worker);
     void work(Thread& thread, Worker& worker, Task* task, const auto& enough);
-    void stop_searching();
-    bool unpark(Worker& worker);
     void take_seat(Worker& worker);
     void leave_seat(Worker& worker);
     void let_tasks_gather(Clock::time_point now);
@@ -89,7 +84,7 @@ private:
 
     Engine* engine_;
     std::vector<Worker> workers_;
-    std::atomic<bool> stopping_{false};
+    Parking parking_;
     std::mutex substitutes_mutex_;
     std::list<std::future<void>> substitutes_;
     SharedPriorityQueue<Task*> resumed_;
@@ -98,8 +93,6 @@ private:
     std::atomic<std::uint64_t> created_at_decision_{0};
     alignas(cache_line) std::atomic<const Thread*> poller_{nullptr};
     std::atomic<Clock::time_point> poller_seen_at_{};
-    alignas(cache_line) std::atomic<int> searching_{0};
-    std::atomic<int> parked_{0};
     alignas(cache_line) std::atomic<int> working_guests_{0};
     alignas(cache_line) std::atomic<int> active_{0}; ///< Threads that are seated or only napping.
 };
