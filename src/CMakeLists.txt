@@ -15,7 +15,7 @@ yoke_library(yoke
     runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/policy_host.cpp
     runtime/reduction.cpp runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/task_view.cpp
     runtime/fused_stretch.cpp runtime/recorder.cpp runtime/tape.cpp
-    runtime/teams.cpp runtime/thread.cpp runtime/transfer_lane.cpp runtime/waiting.cpp
+    runtime/teams.cpp runtime/thread.cpp runtime/transfer_lane.cpp runtime/virtual_time.cpp runtime/waiting.cpp
     simulation/description.cpp simulation/simulate.cpp simulation/virtual_device.cpp)
 target_include_directories(yoke
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

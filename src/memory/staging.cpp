@@ -5,7 +5,6 @@
 #include <yoke/pinned_allocator.hpp>
 
 #include <bit>
-#include <optional>
 
 namespace yoke::detail {
 namespace {
@@ -82,15 +81,18 @@ Staging::~Staging() {
 void Staging::start(Job& job) {
     while (threads_.size() < thread_count_) threads_.emplace_back([this] { serve(); });
 
-    const std::scoped_lock lock{mutex_};
+    std::unique_lock lock{mutex_};
     for (std::size_t part = 0; part < job.host_.layout->part_count(); ++part) {
         const std::size_t bytes = job.host_.layout->part(part).bytes();
-        const std::size_t step = std::clamp(std::bit_ceil(bytes / thread_count_), smallest_chunk, largest_chunk);
+        const std::size_t share = bytes / std::max<std::size_t>(thread_count_, 1);
+        const std::size_t step = std::clamp(std::bit_ceil(share), smallest_chunk, largest_chunk);
         for (std::size_t position = 0; position < bytes; position += step) {
             chunks_.push_back({&job, part, position, std::min(step, bytes - position)});
             if (job.unfinished_++ < thread_count_) changed_.notify_one();
         }
     }
+    if (thread_count_ > 0) return;
+    for (std::optional<Courier> courier; !chunks_.empty();) carry_next(courier, lock);
 }
 
 void Staging::serve() {
@@ -99,27 +101,31 @@ void Staging::serve() {
     while (true) {
         changed_.wait(lock, [this] { return stopping_ || !chunks_.empty(); });
         if (stopping_) return;
-        const Chunk chunk = chunks_.front();
-        chunks_.pop_front();
-        lock.unlock();
-
-        std::exception_ptr error;
-        try {
-            if (!courier) {
-                device_->attach_thread();
-                courier.emplace(*device_);
-            }
-            courier->carry(chunk);
-        } catch (...) {
-            error = std::current_exception();
-        }
-
-        lock.lock();
-        if (error) chunk.job->error_ = std::exchange(error, nullptr);
-        if (--chunk.job->unfinished_ > 0) continue;
-        chunk.job->done_ = true;
-        on_done_();
+        carry_next(courier, lock);
     }
+}
+
+void Staging::carry_next(std::optional<Courier>& courier, std::unique_lock<std::mutex>& lock) {
+    const Chunk chunk = chunks_.front();
+    chunks_.pop_front();
+    lock.unlock();
+
+    std::exception_ptr error;
+    try {
+        if (!courier) {
+            device_->attach_thread();
+            courier.emplace(*device_);
+        }
+        courier->carry(chunk);
+    } catch (...) {
+        error = std::current_exception();
+    }
+
+    lock.lock();
+    if (error) chunk.job->error_ = std::exchange(error, nullptr);
+    if (--chunk.job->unfinished_ > 0) return;
+    chunk.job->done_ = true;
+    on_done_();
 }
 
 } // namespace yoke::detail

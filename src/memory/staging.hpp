@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <deque>
+#include <optional>
 #include <thread>
 
 namespace yoke::detail {
@@ -34,7 +35,7 @@ public:
         std::atomic<bool> done_{false};
     };
 
-    /// `on_done` is called after each job.
+    /// `on_done` is called after each job. With no `threads`, as in a simulation, `start` does the whole job.
     Staging(Device& device, std::size_t threads, std::function<void()> on_done);
     Staging(const Staging&) = delete;
     Staging& operator=(const Staging&) = delete;
@@ -53,6 +54,7 @@ private:
     class Courier;
 
     void serve();
+    void carry_next(std::optional<Courier>& courier, std::unique_lock<std::mutex>& lock);
 
     Device* device_;
     std::size_t thread_count_;

@@ -17,6 +17,7 @@ constexpr std::size_t batch_size = 128;
 
 std::size_t staging_threads(const Engine& engine) {
     constexpr std::size_t enough_for_the_bus = 8;
+    if (engine.hardware.virtual_time) return 0;
     return std::clamp<std::size_t>(std::thread::hardware_concurrency() / 2 / engine.hardware.device_workers().size(), 1,
                                    enough_for_the_bus);
 }

@@ -7,7 +7,7 @@ namespace yoke::detail {
 
 Engine::Engine(const Config& settings)
     : config{validated(settings)}, hardware{config},
-      host_memory{config, hardware.pinned_memory(), cpu::place_memory, hardware.virtual_time != nullptr},
+      host_memory{config, hardware.pinned_memory(), cpu::place_memory, hardware.only_keeps_time()},
       tasks_run(hardware.workers.size()) {
     if (!hardware.device_workers().empty()) {
         coherence =
@@ -17,7 +17,10 @@ Engine::Engine(const Config& settings)
         devices.push_back(std::make_unique<DeviceWorker>(*this, worker));
     }
     policy.emplace(*this);
-    if (hardware.virtual_time) return;
+    if (hardware.virtual_time) {
+        hardware.virtual_time->attach(*this);
+        return;
+    }
     try {
         cpus.start();
         for (const auto& device : devices) device->start();

@@ -23,8 +23,10 @@ FailurePointer impediment(const Thread& thread, Task& task) {
 void call_with_model(Engine& engine, Task& task, WorkerId worker, const Binding* bindings, void* context) {
     const MachineView::Plan plan = engine.machine.plan(task, worker);
     const Entry& entry = task.type->entries[plan.implementation];
-    if (const VirtualTime* virtual_time = engine.hardware.virtual_time)
+    if (const VirtualTime* virtual_time = engine.hardware.virtual_time) {
+        if (virtual_time->computes()) entry.run(task.closure(), bindings, context);
         return engine.costs.learn(*plan.timing, virtual_time->cpu_seconds(task));
+    }
     if (!plan.timing->wants_sample(engine.threads.current().untimed_seconds))
         return entry.run(task.closure(), bindings, context);
     const auto start = Clock::now();

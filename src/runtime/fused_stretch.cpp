@@ -61,7 +61,7 @@ Name replay_name() {
 }
 
 std::shared_ptr<FusedStretch> FusedStretch::if_worthwhile(Engine& engine, const Stretch& stretch) {
-    if (engine.hardware.virtual_time || stretch.operands.size() > max_operands ||
+    if (engine.hardware.only_keeps_time() || stretch.operands.size() > max_operands ||
         std::ranges::any_of(stretch.members, needs_own_life)) {
         return nullptr;
     }

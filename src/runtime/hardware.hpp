@@ -17,6 +17,8 @@ struct Hardware {
     [[nodiscard]] Device& device(const WorkerInfo& worker) const {
         return static_cast<Device&>(*processors[worker.id]);
     }
+    /// Whether this is a simulation in which no body is called and no data is touched.
+    [[nodiscard]] bool only_keeps_time() const { return virtual_time && !virtual_time->computes(); }
     [[nodiscard]] std::vector<DeviceSpec> device_specs() const;
     /// Ordinary memory if there is no device.
     [[nodiscard]] std::shared_ptr<std::pmr::memory_resource> pinned_memory() const;

@@ -65,7 +65,7 @@ void refuse_inside_task(const Thread& thread, std::string_view what) {
 
 /// In a simulation nothing happens unless a waiting thread makes it.
 void simulate_until(Thread& thread, const std::function<bool()>& is_over) {
-    if (VirtualTime* virtual_time = thread.engine.hardware.virtual_time) virtual_time->run_until(thread, is_over);
+    if (VirtualTime* virtual_time = thread.engine.hardware.virtual_time) virtual_time->run_until(is_over);
 }
 
 /// Waits for all tasks, calling `on_delay` from time to time.

@@ -1,16 +1,15 @@
 #include <yoke/simulation.hpp>
 
-#include "runtime/dispatch.hpp"
-#include "runtime/engine.hpp"
-#include "runtime/execution.hpp"
+#include "runtime/virtual_time.hpp"
 #include "simulation/virtual_device.hpp"
+
+#include <thread>
 
 namespace yoke {
 namespace simulation {
 namespace {
 
 using detail::Task;
-using detail::Thread;
 
 class VirtualCpu final : public Processor {
 public:
@@ -50,12 +49,13 @@ public:
     [[nodiscard]] double cpu_seconds(Task& task) const override {
         return machine_.cpus.info.rates.launch_seconds + machine_.cpus.seconds(task);
     }
+    [[nodiscard]] bool computes() const override { return false; }
 
-    bool run_until(Thread& thread, const std::function<bool()>& enough) override {
+    bool run_until(const std::function<bool()>& enough) override {
         if (std::this_thread::get_id() != owner_)
             throw UsageError{"only the thread that called simulate may wait in it"};
         bool changed = false;
-        while (!enough() && (step(thread) || timeline_.advance())) changed = true;
+        while (!enough() && (step() || timeline_.advance())) changed = true;
         return changed;
     }
 
@@ -65,31 +65,23 @@ private:
         double free_at = 0;
     };
 
-    bool step(Thread& thread) {
+    bool step() {
         bool changed = false;
         for (VirtualDevice* device : devices_) {
             while (device->step()) changed = true;
         }
-        for (const auto& worker : thread.engine.devices) changed = worker->advance(thread) || changed;
-        for (WorkerId id = 0; id < cpus_.size(); ++id) {
-            thread.seat = id;
-            changed = step_cpu(thread, id) || changed;
-        }
-        thread.seat.reset();
+        for (std::size_t index = 0; index < devices_.size(); ++index) changed = advance_device(index) || changed;
+        for (WorkerId id = 0; id < cpus_.size(); ++id) changed = step_cpu(id) || changed;
         return changed;
     }
 
-    bool step_cpu(Thread& thread, WorkerId id) {
+    bool step_cpu(WorkerId id) {
         Cpu& cpu = cpus_[id];
         if (cpu.free_at > now()) return false;
-        Task* next = nullptr;
         const bool ended = cpu.running != nullptr;
-        if (ended) {
-            detail::run_body(thread, *std::exchange(cpu.running, nullptr), id, nullptr);
-            next = detail::drain_keeping_one(thread, id);
-        }
-        if (!next) next = thread.engine.cpus.find(id);
-        if (next && detail::prepare(thread, *next, id)) cpu = {next, timeline_.expect(now() + cpu_seconds(*next))};
+        Task* next = ended ? end_task(id, *std::exchange(cpu.running, nullptr)) : nullptr;
+        if (!next) next = find_task(id);
+        if (next && start_task(id, *next)) cpu = {next, timeline_.expect(now() + cpu_seconds(*next))};
         return ended || next;
     }
 
