@@ -1,0 +1,47 @@
+"""Checks that the manual's links lead somewhere, that the README lists every page, and that its YOKE_ names exist."""
+
+import re
+import sys
+
+from pages import PAGES, ROOT, prose
+
+NAME = re.compile(r"\bYOKE_[A-Z0-9_]+")
+
+
+def anchors(page):
+    """The names that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    for line, text in enumerate(prose(page).splitlines(), 1):
+        for target in re.findall(r"\]\(([^) ]+)", re.sub(r"`[^`]*`", "", text)):
+            if "://" not in target:
+                path, _, anchor = target.partition("#")
+                yield line, (page.parent / path).resolve() if path else page, anchor
+
+
+def names_in_sources():
+    files = [ROOT / "CMakeLists.txt", ROOT / "dev"]
+    for folder in ("backends", "cmake", "examples", "include", "src", "tests"):
+        files += filter(lambda path: path.is_file(), (ROOT / folder).rglob("*"))
+    return {name for file in files for name in NAME.findall(file.read_text(encoding="utf-8", errors="ignore"))}
+
+
+def problems():
+    known = names_in_sources()
+    listed = {target for _, target, _ in links(PAGES[0])}
+    for page in PAGES:
+        if page not in listed and page != PAGES[0]:
+            yield f"{page}: the README does not link to it"
+        for name in sorted(set(NAME.findall(page.read_text(encoding="utf-8"))) - known):
+            yield f"{page}: the sources have no {name}"
+        for line, target, anchor in links(page):
+            if not target.exists():
+                yield f"{page}:{line}: there is no {target}"
+            elif anchor and anchor not in anchors(target):
+                yield f"{page}:{line}: {target.name} has no heading #{anchor}"
+
+
+sys.exit("\n".join(problems()) or None)
