@@ -4,6 +4,7 @@ project(yoke VERSION 0.1.0 DESCRIPTION "A task runtime for heterogeneous machine
 option(YOKE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_BUILD_BENCHMARKS "Build the benchmarks with the tests" ON)
+option(YOKE_INSTALL "Build and install all of Yoke with the project that embeds it" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_WERROR "Treat compiler warnings as errors" OFF)
 set(YOKE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
@@ -18,6 +19,9 @@ add_subdirectory(src/linalg)
 add_subdirectory(src/mpi)
 add_subdirectory(src/starpu)
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Package.cmake)
+endif()
 
 if(YOKE_BUILD_TESTS)
     enable_testing()

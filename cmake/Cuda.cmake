@@ -15,9 +15,17 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
 endif()
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # Machine code for Hopper, and PTX that the driver compiles for any other GPU since Turing.
-    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs to compile kernels for")
+    set(architectures 75-virtual 90-real)
+    if(PROJECT_IS_TOP_LEVEL)
+        set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPUs to compile kernels for")
+    else() # the parent's kernels keep CMake's default
+        set(YOKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPUs to compile Yoke's kernels for")
+    endif()
 endif()
 enable_language(CUDA)
+if(YOKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES ${YOKE_CUDA_ARCHITECTURES})
+endif()
 
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_EXTENSIONS OFF)

@@ -1,4 +1,4 @@
-# Installs the headers, the CMake package and the pkg-config file. yoke_library() installs the libraries.
+# Installs the headers, the manual, the CMake package and the pkg-config file. yoke_library() installs the libraries.
 
 include(CMakePackageConfigHelpers)
 
@@ -10,7 +10,8 @@ target_link_libraries(yoke_sim INTERFACE yoke::yoke)
 install(TARGETS yoke_sim EXPORT yoke)
 
 install(DIRECTORY include/yoke TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE PATTERN Doxyfile EXCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/yoke)
 install(EXPORT yoke NAMESPACE yoke:: FILE yoke-targets.cmake DESTINATION ${package_dir})

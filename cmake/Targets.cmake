@@ -3,6 +3,13 @@
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
+if(NOT YOKE_INSTALL) # the parent project then builds only what it links, and installs none of it
+    set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
+if(NOT DEFINED CMAKE_UNITY_BUILD) # it is four times as fast
+    set(CMAKE_UNITY_BUILD ON)
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -10,8 +17,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Relative search paths let a build folder or an installation be moved.
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-list(APPEND CMAKE_INSTALL_RPATH $ORIGIN)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_custom_target(yoke_installed COMMENT "Building all that is installed")
 
 if(YOKE_SANITIZE)
     add_compile_options(
@@ -47,7 +55,21 @@ function(yoke_library name)
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     target_compile_features(${target} PUBLIC cxx_std_20)
     yoke_warnings(${target})
+
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
+
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
     install(TARGETS ${target} EXPORT yoke INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    add_dependencies(yoke_installed ${target})
+endfunction()
+
+function(yoke_install_program target)
+    file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bindir_to_libdir})
+    install(TARGETS ${target})
+    add_dependencies(yoke_installed ${target})
 endfunction()
 
 # Declares a program in <build>/bin.

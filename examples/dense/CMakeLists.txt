@@ -13,6 +13,12 @@ foreach(name cholesky gemm lu)
     yoke_compile_quickly(${name})
 endforeach()
 
+# One example is installed, to try an installation with.
+yoke_program(yoke-cholesky $<TARGET_OBJECTS:cholesky>)
+target_link_libraries(yoke-cholesky PRIVATE yoke_dense_problems)
+set_target_properties(yoke-cholesky PROPERTIES LINKER_LANGUAGE CXX)
+yoke_install_program(yoke-cholesky)
+
 if(YOKE_CUDA)
     target_compile_definitions(gemm PRIVATE EXAMPLE_HAS_CUDA)
     target_link_libraries(gemm PRIVATE yoke::cuda)

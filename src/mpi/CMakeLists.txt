@@ -1,4 +1,3 @@
-set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's obsolete C++ bindings")
 if(NOT DEFINED YOKE_MPI)
     find_package(MPI 3 QUIET COMPONENTS CXX)
 endif()
@@ -15,6 +14,7 @@ yoke_library(mpi
     failure.cpp host_share.cpp inbound.cpp journal.cpp outbound.cpp payload.cpp planner.cpp reductions.cpp session.cpp
     settings.cpp tiling.cpp wire.cpp)
 target_link_libraries(yoke_mpi PUBLIC yoke::yoke MPI::MPI_CXX PRIVATE fmt::fmt)
+target_compile_definitions(yoke_mpi PUBLIC MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX) # MPI's obsolete C++ bindings
 target_compile_options(yoke_mpi PRIVATE -fno-semantic-interposition)
 target_link_options(yoke_mpi PRIVATE LINKER:-Bsymbolic-functions)
 

@@ -1,22 +1,23 @@
 # Yoke as a user's compiler sees it: installed, and refusing misuse.
+# check_deb and check_embedded need builds of their own, so .ci/run calls them.
 
 set(environment
     BUILD=${PROJECT_BINARY_DIR} SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch LIBDIR=${CMAKE_INSTALL_LIBDIR}
-    CMAKE=${CMAKE_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR} CXX=${CMAKE_CXX_COMPILER}
+    CMAKE=${CMAKE_COMMAND} CTEST=${CMAKE_CTEST_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR} CXX=${CMAKE_CXX_COMPILER}
     PKG_CONFIG=${PKG_CONFIG_EXECUTABLE} YOKE_CACHE_DIR=)
-foreach(step install cmake pkg_config starpu)
+foreach(step install exports cmake pkg_config starpu)
     add_test(NAME Package.${step} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${step})
     set_tests_properties(Package.${step} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 LABELS package)
 endforeach()
 set_tests_properties(Package.install PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(Package.cmake Package.pkg_config Package.starpu PROPERTIES FIXTURES_REQUIRED installed)
+set_tests_properties(Package.exports Package.cmake Package.pkg_config Package.starpu PROPERTIES
+    FIXTURES_REQUIRED installed)
 
 # These must compile; being part of the build also brings them before the linter.
-add_library(package_sources OBJECT misuse.cpp consumer/first_program.cpp consumer/all_targets.cpp)
+add_library(package_sources OBJECT misuse.cpp consumer/all_targets.cpp)
 target_link_libraries(package_sources PRIVATE yoke::yoke)
 yoke_warnings(package_sources)
 yoke_compile_quickly(package_sources)
-set_target_properties(package_sources PROPERTIES UNITY_BUILD OFF)
 
 # Passes if misuse.cpp, with `mistake` defined, draws an error that matches `reason` from GCC or Clang.
 function(must_not_compile mistake reason)
