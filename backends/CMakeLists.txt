@@ -2,7 +2,7 @@
 target_sources(yoke PRIVATE
     cpu/core_model.cpp cpu/cpu_backend.cpp cpu/quota.cpp cpu/serial_blas.cpp cpu/topology.cpp
     sim/hardware.cpp sim/memory.cpp sim/queue.cpp sim/sim_backend.cpp)
-target_link_libraries(yoke PRIVATE PkgConfig::hwloc ${CMAKE_DL_LIBS})
+target_link_libraries(yoke PRIVATE PkgConfig::yoke_hwloc ${CMAKE_DL_LIBS})
 
 if(YOKE_CUDA)
     yoke_library(cuda

@@ -4,7 +4,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
+pkg_check_modules(yoke_hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
 
 # Debian ships LAPACKE on its own; other builds of OpenBLAS contain it.
 pkg_check_modules(yoke_openblas REQUIRED IMPORTED_TARGET openblas)

@@ -8,8 +8,8 @@ yoke_library(starpu
 set(header_dir ${CMAKE_INSTALL_INCLUDEDIR}/yoke-starpu)
 target_include_directories(yoke_starpu PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
-    $<INSTALL_INTERFACE:${header_dir}> ${hwloc_INCLUDE_DIRS})
-target_link_libraries(yoke_starpu PUBLIC yoke::yoke ${hwloc_LINK_LIBRARIES} PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+    $<INSTALL_INTERFACE:${header_dir}> ${yoke_hwloc_INCLUDE_DIRS})
+target_link_libraries(yoke_starpu PUBLIC yoke::yoke ${yoke_hwloc_LINK_LIBRARIES} PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 target_compile_options(yoke_starpu PRIVATE -fno-semantic-interposition)
 
 # As with StarPU, a program gets the vendors' headers and libraries along with this one's.

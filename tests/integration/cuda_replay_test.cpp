@@ -1,6 +1,6 @@
 // Replays as CUDA graphs, on a real GPU.
 
-#include "support/helpers.hpp"
+#include "support/gpu.hpp"
 
 #include <yoke/cuda.hpp>
 
@@ -14,10 +14,11 @@ using testing::Each;
 class GpuReplay : public testing::Test {
 protected:
     void SetUp() override {
+        SKIP_WITHOUT_GPU();
         Config config = machine(1);
         config.cuda_devices = 1;
         config.device_memory = 64 * mib;
-        if (!rt.emplace(config).workers().back().is_device()) GTEST_SKIP() << "no CUDA device";
+        rt.emplace(config);
         x = rt->borrow(std::span{xs});
         y = rt->borrow(std::span{ys});
     }

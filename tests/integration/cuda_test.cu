@@ -1,6 +1,6 @@
 // The CUDA backend, on a real GPU.
 
-#include "support/helpers.hpp"
+#include "support/gpu.hpp"
 #include "support/loops.hpp"
 
 #include <yoke/cuda.hpp>
@@ -18,12 +18,14 @@ Config with_gpus(std::size_t cpus) {
 
 class Gpu : public testing::Test {
 protected:
-    void SetUp() override {
-        int devices = 0;
-        const cudaError_t status = cudaGetDeviceCount(&devices);
-        if (status != cudaSuccess || devices == 0) GTEST_SKIP() << "no CUDA device: " << cudaGetErrorString(status);
-    }
+    void SetUp() override { SKIP_WITHOUT_GPU(); }
 };
+
+// Otherwise a backend that lost its GPUs would only have its tests skipped.
+TEST(CudaBackend, HasAWorkerIfThereIsAGpu) {
+    int devices = 0;
+    EXPECT_EQ(has_gpu(), cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0);
+}
 
 __global__ void add_kernel(int value, DeviceSpan<int> xs) {
     for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < xs.size(); i += gridDim.x * blockDim.x) {

@@ -10,7 +10,7 @@ list(TRANSFORM cpu PREPEND ${PROJECT_SOURCE_DIR}/backends/cpu/)
 add_library(unit_parts OBJECT ${engine} ${cpu})
 target_include_directories(unit_parts PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/backends)
 target_link_libraries(unit_parts
-    PUBLIC yoke::yoke fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hwloc yoke_blas ${CMAKE_DL_LIBS})
+    PUBLIC yoke::yoke fmt::fmt nlohmann_json::nlohmann_json PkgConfig::yoke_hwloc yoke_blas ${CMAKE_DL_LIBS})
 yoke_compile_quickly(unit_parts)
 # The linter sees these files through the library.
 set_target_properties(unit_parts PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,5 +1,7 @@
 #include "support.hpp"
 
+#include "support/gpu.hpp"
+
 #include <cblas.h>
 
 #include <random>
@@ -82,9 +84,8 @@ std::vector<Cut> square_cuts() {
 void OnEachMachine::SetUp() {
     Config config = machine(GetParam().starts_with("cpu") ? 2 : 0, GetParam() == "sim" ? 1 : 0);
     if (GetParam().ends_with("gpu")) {
-        Config probe = machine(1);
-        probe.cuda_devices = config.cuda_devices = 1;
-        if (Runtime{probe}.workers().size() == 1) GTEST_SKIP() << "there is no GPU";
+        SKIP_WITHOUT_GPU();
+        config.cuda_devices = 1;
     }
     rt_.emplace(config);
 }

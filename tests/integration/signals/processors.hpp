@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/helpers.hpp"
+#include "support/gpu.hpp"
 
 #include <optional>
 #include <string>
@@ -16,8 +16,8 @@ protected:
     void SetUp() override {
         Config config = GetParam() == "sim" ? machine(0, 1) : machine(2);
         if (GetParam() == "cuda") {
+            SKIP_WITHOUT_GPU();
             config.cuda_devices.reset();
-            if (!Runtime{config}.workers().back().is_device()) GTEST_SKIP() << "no CUDA device";
             config.cpus = 0;
         }
         runtime_.emplace(config);

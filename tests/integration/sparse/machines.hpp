@@ -2,7 +2,7 @@
 
 // The machines that every routine is tested on, and matrices to test with.
 
-#include "support/helpers.hpp"
+#include "support/gpu.hpp"
 
 #include <yoke/linalg/matrix_market.hpp>
 #include <yoke/linalg/sparse.hpp>
@@ -36,11 +36,7 @@ inline const std::vector<Workers> all_workers{
 class OnWorkers : public testing::TestWithParam<Workers> {
 protected:
     void SetUp() override {
-#ifdef YOKE_TEST_CUDA
-        if (int devices = 0; GetParam().gpus > 0 && (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)) {
-            GTEST_SKIP() << "no CUDA device";
-        }
-#endif
+        if (GetParam().gpus > 0) SKIP_WITHOUT_GPU();
         Config config = machine(GetParam().cpus, GetParam().sim_devices);
         config.cuda_devices = GetParam().gpus;
         config.device_memory = GetParam().device_memory;

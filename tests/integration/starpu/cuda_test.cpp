@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "support/gpu.hpp"
 
 #include <starpu_cublas_v2.h>
 
@@ -7,8 +8,7 @@ namespace {
 
 struct StarpuCuda : testing::Test {
     void SetUp() override {
-        int gpus = 0;
-        if (cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) GTEST_SKIP() << "there is no GPU";
+        SKIP_WITHOUT_GPU();
         Config config = machine(2);
         config.cuda_devices = 1;
         layer.emplace(config);
