@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <iterator>
 #include <limits>
 #include <new>
+#include <utility>
 
 namespace yoke::cuda {
 namespace {
@@ -51,6 +54,39 @@ std::vector<std::unique_ptr<CudaDevice>> start_devices(const Config& config, int
     return devices;
 }
 
+std::string version_text(int version) {
+    return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+std::string why_none_is_visible(cudaError_t status) {
+    int driver = 0;
+    if (succeeded(cudaDriverGetVersion(&driver)) && driver == 0) return "no NVIDIA driver is installed";
+    if (status == cudaErrorInsufficientDriver) {
+        return fmt::format("the NVIDIA driver supports CUDA {}, and Yoke was built with {}", version_text(driver),
+                           version_text(CUDART_VERSION));
+    }
+    if (status != cudaSuccess && status != cudaErrorNoDevice)
+        return fmt::format("CUDA cannot start: {}", cudaGetErrorString(status));
+    const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
+    return chosen ? fmt::format("no GPU is visible with CUDA_VISIBLE_DEVICES={:?}", chosen) : "the driver finds no GPU";
+}
+
+/// Empty if the runtime has every GPU.
+std::string why_gpus_are_absent(const Config& config, std::size_t used) {
+    if (config.cuda_devices == 0U) return "switched off by YOKE_NUM_CUDA=0";
+    int visible = 0;
+    const cudaError_t status = cudaGetDeviceCount(&visible);
+    if (!succeeded(status) || visible == 0) return why_none_is_visible(status);
+    if (std::cmp_greater_equal(used, visible)) return "";
+
+    const std::size_t offered =
+        config.cuda_ordinals.empty() ? static_cast<std::size_t>(visible) : config.cuda_ordinals.size();
+    const std::string cause = config.cuda_devices == used ? fmt::format("YOKE_NUM_CUDA={} leaves out the rest", used)
+                              : used < config.device_share.size(offered) ? "a GPU could not be started"
+                                                                         : "the program chose these";
+    return fmt::format("{} of {} GPUs in use: {}", used, visible, cause);
+}
+
 class CudaBackend final : public Backend {
 public:
     std::vector<std::unique_ptr<Processor>> open(const Config& config,
@@ -66,6 +102,14 @@ public:
             }
         }
         return {std::make_move_iterator(devices.begin()), std::make_move_iterator(devices.end())};
+    }
+
+    [[nodiscard]] std::vector<Absence> absences(const Config& config,
+                                                std::span<const WorkerInfo> workers) const override {
+        const auto used = static_cast<std::size_t>(std::ranges::count(workers, kind, &WorkerInfo::kind));
+        const std::string reason = why_gpus_are_absent(config, used);
+        if (reason.empty()) return {};
+        return {{kind, reason}};
     }
 };
 

@@ -2,6 +2,7 @@
 
 #include "describe.hpp"
 
+#include <fmt/format.h>
 #include <glob.h>
 
 #include <algorithm>
@@ -42,7 +43,7 @@ bool is_usable(const cl::Device& device) {
            !version.starts_with("OpenCL 1.1");
 }
 
-/// The usable devices of each platform.
+/// The devices of each platform.
 std::vector<std::vector<cl::Device>> list_platforms() {
     static std::mutex mutex; // not every driver survives two threads that start it at once
     const std::scoped_lock lock{mutex};
@@ -50,11 +51,24 @@ std::vector<std::vector<cl::Device>> list_platforms() {
     std::vector<cl::Platform> platforms;
     cl::Platform::get(&platforms);
     std::vector<std::vector<cl::Device>> lists;
-    for (const cl::Platform& platform : platforms) {
-        platform.getDevices(CL_DEVICE_TYPE_ALL, &lists.emplace_back());
-        std::erase_if(lists.back(), std::not_fn(is_usable));
-    }
+    for (const cl::Platform& platform : platforms) platform.getDevices(CL_DEVICE_TYPE_ALL, &lists.emplace_back());
     return lists;
+}
+
+std::string why_left_out(const cl::Device& device, const Config& config, std::span<const WorkerInfo> workers) {
+    if (!is_usable(device)) return "it is unavailable, has no compiler, or is older than OpenCL 1.2";
+    const auto used = static_cast<std::size_t>(std::ranges::count(workers, kind, &WorkerInfo::kind));
+    if (config.opencl_devices == used) return fmt::format("YOKE_NUM_OPENCL={} allows no more", used);
+    if (!config.opencl_devices) {
+        const std::string address = bus_address(device);
+        const auto driver = std::ranges::find(workers, address, &WorkerInfo::bus_address);
+        if (is_cpu_device(device)) return "it would compete with the CPU workers; YOKE_NUM_OPENCL adds it";
+        if (!address.empty() && driver != workers.end())
+            return fmt::format("it is in use as {}; YOKE_NUM_OPENCL adds it", driver->name);
+        return "it is not used by default, or could not be started; YOKE_NUM_OPENCL asks for it";
+    }
+    return config.device_share.count > 1 ? "it is another process's, or could not be started"
+                                         : "it could not be started";
 }
 
 } // namespace
@@ -69,7 +83,8 @@ std::vector<Candidate> find_devices(const Config& config, std::span<const Worker
     std::vector<cl::Device> contested;
     std::vector<cl::Device> cpus;
     std::set<std::string> seen;
-    for (const std::vector<cl::Device>& devices : list_platforms()) {
+    for (std::vector<cl::Device>& devices : list_platforms()) {
+        std::erase_if(devices, std::not_fn(is_usable));
         // A vendor's own backend that has some of these GPUs has left the rest on purpose, as for other processes.
         const bool has_own_backend =
             std::ranges::any_of(devices, [&](const cl::Device& device) { return taken.contains(bus_address(device)); });
@@ -93,6 +108,27 @@ std::vector<Candidate> find_devices(const Config& config, std::span<const Worker
         take_share_of(cpus);
     }
     return candidates;
+}
+
+std::vector<Absence> find_absent_devices(const Config& config, std::span<const WorkerInfo> workers) {
+    const auto platforms = list_platforms();
+    if (platforms.empty()) return {{kind, "no OpenCL driver is installed"}};
+    if (std::ranges::all_of(platforms, [](const auto& devices) { return devices.empty(); }))
+        return {{kind, "the OpenCL drivers find no device"}};
+
+    std::multiset<std::pair<std::string, std::string>> in_use;
+    for (const WorkerInfo& worker : workers) {
+        if (worker.kind == kind) in_use.emplace(worker.model, worker.bus_address);
+    }
+    std::vector<Absence> absences;
+    for (const std::vector<cl::Device>& devices : platforms) {
+        for (const cl::Device& device : devices) {
+            const WorkerInfo info = describe_device(device);
+            if (in_use.extract({info.model, info.bus_address})) continue;
+            absences.push_back({kind, fmt::format("{}: {}", info.model, why_left_out(device, config, workers))});
+        }
+    }
+    return absences;
 }
 
 } // namespace yoke::opencl

@@ -15,4 +15,7 @@ struct Candidate {
 /// hardware, and it loads no driver on a machine that shows no sign of any others.
 std::vector<Candidate> find_devices(const Config& config, std::span<const WorkerInfo> driven);
 
+/// Why each device that the drivers know is not among `workers`, or why they know none. It loads them all.
+std::vector<Absence> find_absent_devices(const Config& config, std::span<const WorkerInfo> workers);
+
 } // namespace yoke::opencl

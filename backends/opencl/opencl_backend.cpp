@@ -27,6 +27,12 @@ public:
     }
 
     [[nodiscard]] bool is_generic() const override { return true; }
+
+    [[nodiscard]] std::vector<Absence> absences(const Config& config,
+                                                std::span<const WorkerInfo> workers) const override {
+        if (config.opencl_devices == 0) return {{kind, "switched off by YOKE_NUM_OPENCL=0"}};
+        return find_absent_devices(config, workers);
+    }
 };
 
 } // namespace

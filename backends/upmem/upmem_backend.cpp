@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
@@ -50,6 +51,14 @@ public:
             fmt::print(stderr, "yoke: leaving out the DPUs: {}\n", error.what());
             return {};
         }
+    }
+
+    [[nodiscard]] std::vector<Absence> absences(const Config& config,
+                                                std::span<const WorkerInfo> workers) const override {
+        if (std::ranges::count(workers, kind, &WorkerInfo::kind) > 0) return {};
+        if (config.dpus == 0U) return {{kind, "switched off by YOKE_NUM_DPUS=0"}};
+        if (has_hardware()) return {{kind, "the DPUs could not be allocated"}};
+        return {{kind, "the system lists no DPUs; YOKE_DPU_PROFILE=emulator emulates some"}};
     }
 
     [[nodiscard]] Usage usage() const override { return meter_->usage(); }

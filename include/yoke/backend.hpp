@@ -141,6 +141,12 @@ public:
     }
 };
 
+/// Why a runtime lacks some workers of a kind, or all of them.
+struct Absence {
+    Kind kind;
+    std::string reason;
+};
+
 /// Finds the processors of one kind.
 class YOKE_API Backend : public Interface {
 public:
@@ -149,6 +155,11 @@ public:
     virtual std::vector<std::unique_ptr<Processor>> open(const Config& config, std::span<const WorkerInfo> devices) = 0;
     /// Whether it can drive the hardware of other backends. It is then opened after them, to see what they took.
     [[nodiscard]] virtual bool is_generic() const { return false; }
+    /// What `open` left out of a runtime that has this `config` and these `workers`. It may take its time to find out.
+    [[nodiscard]] virtual std::vector<Absence> absences(const Config& /*config*/,
+                                                        std::span<const WorkerInfo> /*workers*/) const {
+        return {};
+    }
 };
 
 /// A thread-safe pool of blocks aligned to at most 256 bytes, which asks `source` only for large slabs.
@@ -156,5 +167,8 @@ YOKE_API std::shared_ptr<std::pmr::memory_resource> make_pool(std::unique_ptr<st
 
 /// Has every later `Runtime` open `backend`. A backend's library calls it when it is loaded.
 YOKE_API void register_backend(std::shared_ptr<Backend> backend);
+
+/// Asks all the backends of a runtime with this `config` why it has no more than these `workers`.
+YOKE_API std::vector<Absence> find_absences(const Config& config, std::span<const WorkerInfo> workers);
 
 } // namespace yoke

@@ -44,6 +44,14 @@ void register_backend(std::shared_ptr<Backend> backend) {
     registry().backends.push_back(std::move(backend));
 }
 
+std::vector<Absence> find_absences(const Config& config, std::span<const WorkerInfo> workers) {
+    std::vector<Absence> absences;
+    for (const auto& backend : backends_for(config)) {
+        if (backend) std::ranges::move(backend->absences(config, workers), std::back_inserter(absences));
+    }
+    return absences;
+}
+
 namespace detail {
 
 Hardware::Hardware(const Config& config)
