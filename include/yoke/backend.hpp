@@ -124,6 +124,8 @@ public:
     /// them. It computes with the addresses but never dereferences them.
     virtual std::byte* allocate(std::size_t bytes) = 0;
     virtual void deallocate(std::byte* address) noexcept = 0;
+    /// If not, each copy of some data is an allocation of its own, which Yoke keeps for the next of that size.
+    [[nodiscard]] virtual bool allows_dividing() const { return true; }
     /// Says that the memory at `address` holds `part`, without its gaps, until another is placed over it. It is for
     /// devices that spread each array over several memories, and must not wait for their work.
     virtual void place(std::byte* /*address*/, const Part& /*part*/) {}

@@ -49,6 +49,11 @@ struct Config {
     /// `YOKE_CACHE_DIR`: where cost models and compiled programs are kept; by default, in the XDG cache.
     std::optional<std::string> cache_directory;
 
+    /// Whether a thread that waits for all tasks, or meets a full window, runs some itself.
+    bool program_helps = true;
+    /// Whether independent tasks may run side by side on one device, in several streams.
+    bool overlaps_kernels = true;
+
     Share core_share;   ///< The part of the cores to use by default.
     Share device_share; ///< The part of the GPUs to use, or of one GPU's memory.
 

@@ -28,7 +28,7 @@ DeviceMemory::DeviceMemory(Device& device, std::size_t capacity)
     : device_{&device}, granule_{device.describe().granule},
       pool_{{[&device](std::size_t bytes) { return device.allocate(bytes); },
              [&device](std::byte* address, std::size_t /*bytes*/) { device.deallocate(address); },
-             device.describe().largest_allocation},
+             device.describe().largest_allocation, device.allows_dividing()},
             capacity,
             first_slab} {}
 

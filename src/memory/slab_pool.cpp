@@ -13,7 +13,7 @@ SlabPool::~SlabPool() {
 
 std::byte* SlabPool::allocate(std::size_t bytes) {
     auto best = free_by_size_.lower_bound({bytes, nullptr});
-    if (best == free_by_size_.end()) {
+    if (best == free_by_size_.end() || (best->first > bytes && !source_.is_divisible)) {
         if (!grow(bytes)) return nullptr;
         best = free_by_size_.lower_bound({bytes, nullptr});
     }
@@ -43,16 +43,18 @@ void SlabPool::deallocate(std::byte* address, std::size_t bytes) {
 
 bool SlabPool::regroup(std::size_t bytes) {
     release_unused_slabs();
-    return grow(std::min(bytes, source_.largest / alignment * alignment));
+    return !source_.is_divisible || grow(std::min(bytes, source_.largest / alignment * alignment));
 }
 
 bool SlabPool::grow(std::size_t bytes) {
     if (bytes > std::min(capacity_ - used_, source_.largest)) return false;
-    if (bytes > capacity_ - reserved_) release_unused_slabs();
+    // Whole slabs of other sizes may never be wanted again.
+    if (bytes > capacity_ - reserved_ || (!source_.is_divisible && spare() > first_slab_)) release_unused_slabs();
     if (bytes > capacity_ - reserved_) return false;
 
     constexpr std::size_t max_growth = 8;
-    const std::size_t usual = std::clamp(reserved_, first_slab_, max_growth * first_slab_);
+    const std::size_t usual =
+        source_.is_divisible ? std::clamp(reserved_, first_slab_, max_growth * first_slab_) : bytes;
     // A whole number of such blocks, so that equal tiles leave nothing over.
     std::size_t size =
         std::min(std::min((usual + bytes - 1) / bytes, source_.largest / bytes) * bytes, capacity_ - reserved_);
@@ -69,14 +71,15 @@ bool SlabPool::grow(std::size_t bytes) {
 }
 
 void SlabPool::release_unused_slabs() {
-    std::erase_if(slabs_, [this](const auto& slab) {
-        const auto range = free_.find(slab.first);
-        if (range == free_.end() || range->second != slab.second) return false;
+    for (auto next = free_.begin(); next != free_.end();) {
+        const auto range = next++;
+        const auto slab = slabs_.find(range->first);
+        if (slab == slabs_.end() || slab->second != range->second) continue;
         remove_free(range);
-        source_.deallocate(slab.first, slab.second);
-        reserved_ -= slab.second;
-        return true;
-    });
+        source_.deallocate(slab->first, slab->second);
+        reserved_ -= slab->second;
+        slabs_.erase(slab);
+    }
 }
 
 void SlabPool::add_free(std::byte* address, std::size_t bytes) {

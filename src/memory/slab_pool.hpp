@@ -18,6 +18,7 @@ public:
         std::function<std::byte*(std::size_t bytes)> allocate; ///< Returns null if there is no room.
         std::function<void(std::byte* address, std::size_t bytes)> deallocate;
         std::size_t largest = SIZE_MAX; ///< The size of the largest slab that it can give.
+        bool is_divisible = true;       ///< If not, each block is a slab.
     };
 
     /// Slabs start at `first_slab` bytes and grow with the pool, whose total stays within `capacity`.

@@ -66,6 +66,7 @@ std::optional<std::size_t> ComputeStreams::free_stream(std::size_t first, std::s
 }
 
 ComputeStreams::Placement ComputeStreams::place(const Operation& kernel) const {
+    if (!engine_->config.overlaps_kernels) return {0};
     std::size_t followed = 0;
     std::size_t first = 0;
     for (std::size_t index = stream_count; index-- > 0;) {

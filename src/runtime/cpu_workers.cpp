@@ -242,7 +242,7 @@ void CpuWorkers::program_sleeps() {
 
 bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
     if (VirtualTime* virtual_time = engine_->hardware.virtual_time) return virtual_time->run_until(enough);
-    if (workers_.empty()) return false;
+    if (workers_.empty() || !engine_->config.program_helps) return false;
     gather_until_.store({}, std::memory_order_relaxed);
     return help_as(thread, workers_[thread.seat.value_or(workers_.size() - 1)], enough);
 }

@@ -72,6 +72,22 @@ TEST_F(Slabs, NoneIsLargerThanTheSourceAllows) {
     EXPECT_TRUE(live == (decltype(live){{block, 4 * unit}}));
 }
 
+TEST_F(Slabs, ThatCannotBeDividedAreKeptForTheirSize) {
+    SlabPool::Source whole = source();
+    whole.is_divisible = false;
+    SlabPool pool{whole, 64 * unit, 4 * unit};
+    std::byte* const three = pool.allocate(3 * unit);
+    pool.deallocate(three, 3 * unit);
+    std::byte* const two = pool.allocate(2 * unit);
+    EXPECT_TRUE(live == (decltype(live){{three, 3 * unit}, {two, 2 * unit}}));
+    EXPECT_EQ(pool.allocate(3 * unit), three);
+
+    pool.deallocate(three, 3 * unit);
+    pool.deallocate(two, 2 * unit);
+    std::byte* const one = pool.allocate(unit);
+    EXPECT_TRUE(live == (decltype(live){{one, unit}})) << "more than one usual slab was spare";
+}
+
 TEST_F(Slabs, RandomBlocksAreDisjointAndEachWithinOneSlab) {
     SlabPool pool{source(), 100 * unit, 8 * unit};
     std::minstd_rand random;
