@@ -21,12 +21,14 @@ yoke_program(manual_test ${out}/manual.cpp)
 yoke_dpu_kernel(manual_test scale_kernel SOURCE ${out}/scale.c TASKLETS 16)
 yoke_compile_quickly(manual_test)
 target_compile_options(manual_test PRIVATE -Wno-unused -Wno-unused-parameter)
-target_compile_definitions(manual_test PRIVATE YOKE_TEST_SCRATCH="${out}/scratch")
-target_include_directories(manual_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(manual_test PRIVATE . ..)
 target_link_libraries(manual_test PRIVATE
     yoke::linalg yoke::starpu yoke::upmem $<TARGET_NAME_IF_EXISTS:yoke::mpi_linalg> GTest::gtest_main)
 gtest_discover_tests(manual_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 300 LABELS manual ENVIRONMENT YOKE_CACHE_DIR=)
+if(YOKE_MPI)
+    yoke_mpi_test(Manual 3 manual_test --gtest_filter=Manual.mpi_*_program)
+endif()
 
 enable_language(C)
 add_executable(manual_starpu ${out}/starpu_program.c)

@@ -25,6 +25,7 @@ PARTS = {
 
 DECLARATION = re.compile(
     r"(//.*\n)*((struct|class|enum|template|namespace)\b|YOKE_EXPORT|[\w:<>,&* ]+ \w+\([^;{]*\)[\w ]*\{)")
+MAIN = re.compile(r"^int main\(\)", re.MULTILINE)
 INCLUDE = re.compile(r"^#include.*", re.MULTILINE)
 
 
@@ -48,7 +49,8 @@ def identifier(page):
 
 
 def test(block, body):
-    return f"TEST_F(Manual, {identifier(block.page)}_{block.line}) {{\n{body}}}\n"
+    suffix = "_program" if MAIN.search(block.code) else ""
+    return f"TEST_F(Manual, {identifier(block.page)}_{block.line}{suffix}) {{\n{body}}}\n"
 
 
 def failing_test(block, problem):
@@ -76,7 +78,7 @@ def fragment_test(block, code):
 
 def cpp_test(block):
     code = INCLUDE.sub("", block.code)
-    declarations, body = (program_test if re.search(r"^int main\(\)", code, re.MULTILINE) else fragment_test)(block, code)
+    declarations, body = (program_test if MAIN.search(code) else fragment_test)(block, code)
     if "not run" in block.notes:
         return f"{declarations}void line_{block.line}_not_run() {{\n{body}}}\n"
     return declarations + test(block, body)

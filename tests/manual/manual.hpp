@@ -2,6 +2,8 @@
 
 // What the manual's C++ blocks may take for granted.
 
+#include "support/folder.hpp"
+
 #include <yoke/linalg.hpp>
 #include <yoke/sim.hpp>
 #include <yoke/yoke.hpp>
@@ -19,11 +21,7 @@
 
 /// Runs a block in an empty folder of its own.
 struct Manual : testing::Test {
-    void SetUp() override {
-        const auto folder =
-            std::filesystem::path{YOKE_TEST_SCRATCH} / testing::UnitTest::GetInstance()->current_test_info()->name();
-        std::filesystem::remove_all(folder);
-        std::filesystem::create_directories(folder);
-        std::filesystem::current_path(folder);
-    }
+    Manual() { std::filesystem::current_path(folder.path()); }
+
+    yoke::test::TemporaryFolder folder;
 };
