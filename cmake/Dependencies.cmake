@@ -4,6 +4,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 pkg_check_modules(yoke_hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
 
 # Debian ships LAPACKE on its own; other builds of OpenBLAS contain it.
@@ -14,7 +15,6 @@ target_link_libraries(yoke_blas INTERFACE PkgConfig::yoke_openblas $<TARGET_NAME
 
 if(YOKE_BUILD_EXAMPLES OR YOKE_BUILD_TESTS)
     find_package(CLI11 REQUIRED)
-    find_package(nlohmann_json REQUIRED)
 endif()
 
 if(YOKE_BUILD_TESTS)
