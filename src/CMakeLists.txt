@@ -1,7 +1,7 @@
 yoke_library(yoke
     graph/access_history.cpp graph/failure.cpp graph/graph.cpp
     data/blocks.cpp data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/part.cpp
-    data/region_index.cpp data/replicas.cpp
+    data/region_index.cpp data/replicas.cpp data/salvage.cpp
     memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp memory/slab_pool.cpp
     memory/staging.cpp
     files/input_file.cpp files/output_file.cpp files/text.cpp
@@ -15,6 +15,7 @@ yoke_library(yoke
     runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/policy_host.cpp
     runtime/reduction.cpp runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/task_view.cpp
     runtime/fused_stretch.cpp runtime/recorder.cpp runtime/tape.cpp
+    runtime/rescue.cpp runtime/retry.cpp
     runtime/teams.cpp runtime/thread.cpp runtime/transfer_lane.cpp runtime/virtual_time.cpp runtime/waiting.cpp
     simulation/description.cpp simulation/simulate.cpp simulation/virtual_device.cpp)
 target_include_directories(yoke

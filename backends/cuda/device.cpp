@@ -73,6 +73,15 @@ void CudaDevice::deallocate(std::byte* address) noexcept {
     succeeded(cudaFree(address));
 }
 
+/// A sticky error is returned by every later call that needs the context, and this one neither waits nor queues work.
+bool CudaDevice::is_lost() {
+    const Current current{gpu_};
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    const cudaError_t status = cudaMemGetInfo(&free_bytes, &total_bytes);
+    return !succeeded(status) && status != cudaErrorStreamCaptureUnsupported && status != cudaErrorMemoryAllocation;
+}
+
 Residence CudaDevice::locate_byte(const std::byte* address) const {
     cudaPointerAttributes attributes{};
     if (!succeeded(cudaPointerGetAttributes(&attributes, address))) return Residence::unknown;

@@ -30,6 +30,18 @@ std::shared_ptr<std::pmr::memory_resource> OpenclDevice::pinned_memory() {
     return {std::shared_ptr<void>{}, std::pmr::new_delete_resource()};
 }
 
+/// OpenCL leaves it to the driver whether a context survives a failed command, so this tries it out.
+bool OpenclDevice::is_lost() {
+    const cl::Device& device = resources_.compiler.device();
+    cl_bool is_available = CL_FALSE;
+    if (device.getInfo(CL_DEVICE_AVAILABLE, &is_available) != CL_SUCCESS || is_available == CL_FALSE) return true;
+    cl_int status = CL_SUCCESS;
+    const cl::CommandQueue queue{resources_.compiler.context(), device, cl_command_queue_properties{0}, &status};
+    if (status == CL_SUCCESS) status = queue.enqueueMarkerWithWaitList();
+    if (status == CL_SUCCESS) status = queue.flush();
+    return status != CL_SUCCESS && status != CL_OUT_OF_HOST_MEMORY;
+}
+
 Residence OpenclDevice::locate(const std::byte* address, std::size_t bytes) const {
     if (resources_.buffers.contains(address, bytes)) return Residence::local;
     return copies_any_memory_ || pinned_buffers_->find(address, bytes) ? Residence::pinned : Residence::unknown;

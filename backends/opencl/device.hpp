@@ -20,6 +20,7 @@ public:
     void deallocate(std::byte* address) noexcept override { resources_.buffers.deallocate(address); }
 
     std::shared_ptr<std::pmr::memory_resource> pinned_memory() override;
+    [[nodiscard]] bool is_lost() override;
     [[nodiscard]] Residence locate(const std::byte* address, std::size_t bytes) const override;
     [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return false; }
 

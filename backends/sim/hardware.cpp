@@ -32,8 +32,17 @@ Operation operation_of(Direction direction) {
 
 } // namespace
 
-Hardware::Hardware(Options options) : options_{std::move(options)} {
+Hardware::Hardware(Options options) : options_{std::move(options)}, lost_(options_.devices) {
     for (std::size_t device = 0; device < options_.devices; ++device) memories_.emplace_back(options_.memory);
+}
+
+bool Hardware::loses(Operation operation, std::size_t device) const {
+    if (!is_lost(device) && options_.loses && options_.loses(operation, device)) lost_[device] = true;
+    return is_lost(device);
+}
+
+bool Hardware::fails(Operation operation, std::size_t device) const {
+    return loses(operation, device) || (options_.fails && options_.fails(operation, device));
 }
 
 void Hardware::start(Operation operation, std::size_t device) const {
@@ -43,7 +52,7 @@ void Hardware::start(Operation operation, std::size_t device) const {
 
 bool Hardware::on_peer_of(std::size_t device, const std::byte* address, std::size_t bytes) const {
     for (std::size_t peer = 0; peer < memories_.size(); ++peer) {
-        if (peer != device && memories_[peer].contains(address, bytes)) return true;
+        if (peer != device && memories_[peer].contains(address, bytes)) return !loses(Operation::peer_copy, peer);
     }
     return false;
 }
@@ -64,7 +73,7 @@ const char* Hardware::objection(const Copy& copy, std::size_t device) const {
     }
     if (copy.direction == Direction::peer) {
         if (!options_.peer_copies) return "peer copies are turned off";
-        return on_peer_of(device, copy.from, from_extent) ? nullptr : "its source is not on another device";
+        return on_peer_of(device, copy.from, from_extent) ? nullptr : "its source is not on another device that works";
     }
     return own.contains(copy.from, from_extent) ? nullptr : "its source is outside the device's allocations";
 }

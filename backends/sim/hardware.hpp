@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <deque>
+#include <vector>
 
 namespace yoke::sim {
 
@@ -20,9 +21,10 @@ public:
     /// A different number for each queue, which depends only on the seed and the order in which they are made.
     std::uint64_t next_seed() { return options_.seed * seeds_per_run + queues_++; }
 
-    [[nodiscard]] bool fails(Operation operation, std::size_t device) const {
-        return options_.fails && options_.fails(operation, device);
-    }
+    [[nodiscard]] bool fails(Operation operation, std::size_t device) const;
+    /// Whether the device is lost, now if not before.
+    [[nodiscard]] bool loses(Operation operation, std::size_t device) const;
+    [[nodiscard]] bool is_lost(std::size_t device) const { return lost_[device]; }
     /// Throws `DeviceError` if a fault is injected into the operation.
     void start(Operation operation, std::size_t device) const;
     /// Throws `DeviceError` if real hardware could not do the copy asynchronously, or a fault is injected.
@@ -37,6 +39,7 @@ private:
 
     Options options_;
     std::deque<DeviceMemory> memories_;
+    mutable std::vector<std::atomic<bool>> lost_;
     std::shared_ptr<PinnedMemory> pinned_ = PinnedMemory::shared();
     std::atomic<std::uint64_t> queues_ = 0;
 };

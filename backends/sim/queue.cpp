@@ -28,6 +28,7 @@ public:
             try {
                 hardware_->start(Operation::kernel, device_);
                 task.run(nullptr);
+                if (hardware_->loses(Operation::kernel, device_)) throw DeviceError{"a simulated device was lost"};
             } catch (...) {
                 task.fail(std::current_exception());
             }

@@ -54,6 +54,8 @@ public:
         return peer != nullptr && peer != this && peer->hardware_ == hardware_ && hardware_->options().peer_copies;
     }
 
+    [[nodiscard]] bool is_lost() override { return hardware_->is_lost(index_); }
+
 private:
     std::shared_ptr<Hardware> hardware_;
     std::size_t index_;

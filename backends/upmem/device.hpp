@@ -27,6 +27,7 @@ public:
         return Residence::pinned;
     }
     [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return false; }
+    [[nodiscard]] bool is_lost() override { return set_.is_lost(); }
 
 private:
     DpuSet set_;

@@ -121,14 +121,15 @@ void DpuSet::launch() {
         const std::string failure = describe(status, fmt::format("the DPU program '{}'", loaded_->name()));
         // Only a reset clears a fault. It spares MRAM, but not the program. Resetting whole ranks hangs in 2020.3.
         unload();
-        for (const dpu_set_t one : dpus_) api_.dpu_reset_dpu(one.dpu);
+        for (const dpu_set_t one : dpus_) {
+            if (api_.dpu_reset_dpu(one.dpu) != DPU_OK) is_lost_ = true;
+        }
         throw DeviceError{failure};
     });
 }
 
 /// Takes aligned windows only: after any other, release 2020.3 hangs.
-void DpuSet::push(dpu_xfer_t direction, const Window& window, const std::byte* host, std::size_t stride) {
-    if (window.bytes == 0 || window.dpus == 0) return;
+dpu_error_t DpuSet::try_push(dpu_xfer_t direction, const Window& window, const std::byte* host, std::size_t stride) {
     dpu_error_t status = DPU_OK;
     for (std::size_t index = 0; index < window.dpus && status == DPU_OK; ++index) {
         status = api_.dpu_prepare_xfer(dpus_[window.first + index], const_cast<std::byte*>(host) + index * stride);
@@ -137,7 +138,23 @@ void DpuSet::push(dpu_xfer_t direction, const Window& window, const std::byte* h
         status = api_.dpu_push_xfer_symbol(set_, direction, as_symbol(window), 0, window.bytes, DPU_XFER_DEFAULT);
     }
     if (status != DPU_OK) api_.dpu_prepare_xfer(set_, nullptr);
-    check(status, direction == DPU_XFER_TO_DPU ? "a transfer to the DPUs" : "a transfer from the DPUs");
+    return status;
+}
+
+void DpuSet::check_transfer(dpu_error_t status, std::string_view doing) {
+    if (status == DPU_OK) return;
+    const std::string failure = describe(status, doing);
+    const std::size_t word = word_at(mram_origin);
+    std::vector<std::byte> first_words(size() * word);
+    if (try_push(DPU_XFER_FROM_DPU, {0, size(), mram_origin, word}, first_words.data(), word) != DPU_OK)
+        is_lost_ = true;
+    throw DeviceError{failure};
+}
+
+void DpuSet::push(dpu_xfer_t direction, const Window& window, const std::byte* host, std::size_t stride) {
+    if (window.bytes == 0 || window.dpus == 0) return;
+    check_transfer(try_push(direction, window, host, stride),
+                   direction == DPU_XFER_TO_DPU ? "a transfer to the DPUs" : "a transfer from the DPUs");
 }
 
 void DpuSet::read(const Window& window, std::byte* to) {
@@ -178,7 +195,8 @@ void DpuSet::broadcast(std::size_t address, std::span<const std::byte> bytes) {
     if (bytes.empty()) return;
     // The bytes beside an unaligned window can differ between the DPUs.
     if (!is_aligned(window, bytes.data())) return write_unaligned(window, bytes.data(), 0);
-    check(api_.dpu_copy_to_symbol(set_, as_symbol(window), 0, bytes.data(), bytes.size()), "a broadcast to the DPUs");
+    check_transfer(api_.dpu_copy_to_symbol(set_, as_symbol(window), 0, bytes.data(), bytes.size()),
+                   "a broadcast to the DPUs");
 }
 
 } // namespace yoke::upmem

@@ -3,6 +3,7 @@
 #include "library.hpp"
 #include "meter.hpp"
 
+#include <atomic>
 #include <optional>
 
 namespace yoke::upmem {
@@ -26,6 +27,8 @@ public:
     [[nodiscard]] std::size_t size() const { return dpus_.size(); }
     [[nodiscard]] std::size_t ranks() const { return ranks_; }
     [[nodiscard]] Meter& meter() const { return *meter_; }
+    /// Whether a fault could not be cleared, or MRAM is out of reach. Any thread may ask.
+    [[nodiscard]] bool is_lost() const { return is_lost_; }
 
     /// Does nothing if the program is loaded. Refuses one whose variables would reach the data in MRAM.
     void load(const Program& program);
@@ -45,6 +48,8 @@ public:
 private:
     [[nodiscard]] std::string describe(dpu_error_t status, std::string_view doing) const;
     void check(dpu_error_t status, std::string_view doing) const;
+    dpu_error_t try_push(dpu_xfer_t direction, const Window& window, const std::byte* host, std::size_t stride);
+    void check_transfer(dpu_error_t status, std::string_view doing);
     void push(dpu_xfer_t direction, const Window& window, const std::byte* host, std::size_t stride);
     void write_unaligned(const Window& window, const std::byte* from, std::size_t stride);
 
@@ -57,6 +62,7 @@ private:
     std::vector<dpu_set_t> dpus_;
     std::optional<Program> loaded_;
     dpu_program_t* symbols_ = nullptr;
+    std::atomic<bool> is_lost_{false};
 };
 
 } // namespace yoke::upmem

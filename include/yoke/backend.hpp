@@ -137,6 +137,10 @@ public:
     /// Whether its queues take `Direction::peer` copies from `source`. Otherwise data goes through the host.
     [[nodiscard]] virtual bool copies_from(const Device& source) const = 0;
 
+    /// Asked after an error: whether the device can do no more work, and its memory is gone. Yoke then disregards the
+    /// outcome of all that is outstanding, but still waits for its events, which must be reached or throw.
+    [[nodiscard]] virtual bool is_lost() { return false; }
+
     /// Does the work of a script as that of one task, whose body was given `context`.
     virtual void play(Script& script, void* context) {
         for (std::size_t index = 0; index < script.size(); ++index) script.run(index, context);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <yoke/export.hpp>
+#include <yoke/options.hpp>
 #include <yoke/views.hpp>
 #include <yoke/worker.hpp>
 
@@ -60,11 +61,20 @@ public:
     Codelet(std::string_view name, Implementations... implementations)
         : Codelet{Name{name}, std::move(implementations)...} {}
 
+    /// The same codelet, with the option set for each of its tasks.
+    [[nodiscard]] Codelet with(Retry retry) const {
+        Codelet codelet = *this;
+        codelet.retry_ = retry;
+        return codelet;
+    }
+
     [[nodiscard]] Name name() const { return name_; }
+    [[nodiscard]] Retry retry() const { return retry_; }
     [[nodiscard]] const std::tuple<Implementations...>& implementations() const { return implementations_; }
 
 private:
     Name name_;
+    Retry retry_;
     std::tuple<Implementations...> implementations_;
 };
 

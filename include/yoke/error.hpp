@@ -50,6 +50,12 @@ public:
     using Error::Error;
 };
 
+/// A device can do no more work, and took with it the only copy of some data or the only place where a task could run.
+class YOKE_API DeviceLost : public DeviceError {
+public:
+    using DeviceError::DeviceError;
+};
+
 /// The scheduling policy misbehaved. Another took over, so the tasks still ran.
 class YOKE_API PolicyError : public Error {
 public:

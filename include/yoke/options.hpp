@@ -53,6 +53,12 @@ struct OnDone {
     std::function<void(const std::exception_ptr& error)> callback;
 };
 
+/// If the body throws or its kernel fails, the task runs again, up to so many times, with the operands as it first
+/// found them. That costs a copy, on the host, of each operand that it both reads and writes.
+struct Retry {
+    unsigned times = 0;
+};
+
 /// If a stop is requested before the task starts, it fails with `Cancelled`.
 struct CancelOn {
     std::stop_token token;

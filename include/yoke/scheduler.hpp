@@ -76,7 +76,10 @@ public:
     [[nodiscard]] virtual double now() const = 0;
 
     /// Whether the worker has an implementation, the task's options allow it, and the operands fit in its memory.
+    /// A lost device can run only what no other worker can, so every task has a worker to go to, if only to fail.
     [[nodiscard]] virtual bool can_run(Task task, WorkerId worker) const = 0;
+    /// Whether a device has been lost, after which two of one model may differ in `can_run`.
+    [[nodiscard]] virtual bool has_lost_devices() const { return false; }
     /// Predicted seconds to run the task, on a worker that can. On a device, it is the task's share of the device's
     /// time, as several run at once.
     [[nodiscard]] virtual double run_time(Task task, WorkerId worker) const = 0;
@@ -141,7 +144,8 @@ public:
     /// Whether a worker that has just made `task` ready may run it next, in place of `push` and `pop`.
     /// It may be pushed all the same.
     virtual bool keeps(Task /*task*/, WorkerId /*worker*/) { return false; }
-    /// Reports the end of a task.
+    /// Reports that the worker is done with a task. One that is to be retried, or whose device is lost, is then
+    /// pushed again, as a task that was never announced.
     virtual void finished(Task /*task*/, WorkerId /*worker*/) {}
     /// A device is running out of memory. Of some data that it could evict, least recently used first, put first
     /// what should go first.

@@ -29,6 +29,8 @@ struct Options {
     /// Asked as each operation starts, from several threads at once; `device` counts from 0. If it returns true, a
     /// kernel or copy ends with `DeviceError` and an allocation finds no room. It may block, to hold a queue up.
     std::function<bool(Operation operation, std::size_t device)> fails;
+    /// Asked likewise, and as each kernel ends. If it returns true, the device is lost for good.
+    std::function<bool(Operation operation, std::size_t device)> loses;
 };
 
 /// A backend to put in `Config::backends`:

@@ -43,9 +43,9 @@ FailurePointer no_room(Task& task, std::string_view worker, std::size_t capacity
 
 } // namespace
 
-Coherence::Coherence(std::span<const DeviceSpec> devices, std::function<void(NodeId)> wake)
+Coherence::Coherence(std::span<const DeviceSpec> devices, FailureLog& failures, std::function<void(NodeId)> wake)
     : wake_{std::move(wake)}, agendas_(devices.size() + 1),
-      operations_{[this](Operation& operation) { on_ready(operation); }}, replicas_{devices, operations_} {}
+      operations_{[this](Operation& operation) { on_ready(operation); }}, replicas_{devices, operations_, failures} {}
 
 void Coherence::on_ready(Operation& operation) {
     Agenda& agenda = agendas_[operation.device];
@@ -57,7 +57,7 @@ void Coherence::on_ready(Operation& operation) {
 
 void Coherence::start_at_home(DataState& data) {
     const std::scoped_lock lock{mutex_};
-    replicas_.track(data).set_valid(only(data.home));
+    replicas_.take_as_written(replicas_.track(data), data.home);
 }
 
 Operation* Coherence::admit(Task& task, NodeId node, std::string_view worker) {
@@ -72,7 +72,7 @@ Operation* Coherence::admit(Task& task, NodeId node, std::string_view worker) {
         const FailurePointer cleaning_failure = replicas_.take_cleaning_failure(node);
         moves_data = room == Replicas::Room::reserved;
         if (!moves_data && task.role != Role::fetch) {
-            if (room == Replicas::Room::later && !cleaning_failure) {
+            if ((room == Replicas::Room::later && !cleaning_failure) || check_loss(node, nullptr)) {
                 operations_.retire(kernel);
                 return nullptr;
             }
@@ -81,6 +81,7 @@ Operation* Coherence::admit(Task& task, NodeId node, std::string_view worker) {
     }
     if (!moves_data) use_operands(kernel, false);
     if (failure) OperationGraph::fail(kernel, failure);
+    kernel.is_tentative = moves_data && task.rare && task.rare->may_retry() && !uses_alias(kernel);
     order_kernel(kernel, moves_data);
     operations_.seal(kernel);
     replicas_.clean_ahead(node);
@@ -110,6 +111,8 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
         }
         if (moves_data && data.footprint > 0) {
             OperationGraph::connect(replicas_.make_valid(residency, kernel.device, in_turn), kernel, true);
+            if (kernel.is_tentative && updates(*kernel.task, operand))
+                OperationGraph::connect(replicas_.make_valid(residency, host_node, in_turn), kernel, true);
         }
         if (operand.mode() == Mode::read) residency.add_reader(kernel);
     }
@@ -120,13 +123,7 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
         follow_all_uses(residency, kernel);
         residency.readers.clear();
         residency.writer = OperationRef::to(kernel);
-        if (!moves_data || operand.data()->footprint == 0) continue;
-        const bool may_be_blank = residency.may_be_blank || !residency.is_valid(kernel.device);
-        replicas_.make_exclusive(residency, kernel.device);
-        residency.may_be_blank = may_be_blank;
-        std::ranges::find(kernel.uses, &residency, &Operation::Use::residency)->may_be_blank = may_be_blank;
-        if (operand.data()->write_through || (kernel.task->has(Trait::writes_back) && !operand.data()->transient))
-            replicas_.make_valid(residency, host_node, in_turn);
+        if (moves_data && operand.data()->footprint > 0) order_write(kernel, residency);
     }
     if (!moves_data) return;
     for (const Operand operand : operands) {
@@ -134,6 +131,21 @@ void Coherence::order_kernel(Operation& kernel, bool moves_data) {
         residency.replicas[kernel.device].unwanted = false;
         kernel.bindings.push_back(Replicas::binding(residency, kernel.device));
     }
+}
+
+void Coherence::order_write(Operation& kernel, Residency& residency) {
+    const bool may_be_blank = residency.may_be_blank || !residency.is_valid(kernel.device);
+    replicas_.make_exclusive(residency, kernel.device);
+    Operation::Use& use = *std::ranges::find(kernel.uses, &residency, &Operation::Use::residency);
+    use.may_be_blank = residency.may_be_blank = may_be_blank;
+    use.writes = true;
+    if (!kernel.is_tentative) write_back_if_wanted(kernel, residency);
+}
+
+void Coherence::write_back_if_wanted(const Operation& kernel, Residency& residency) {
+    const DataState& data = *residency.data;
+    if (data.write_through || (kernel.task->has(Trait::writes_back) && !data.transient))
+        replicas_.make_valid(residency, host_node, in_turn);
 }
 
 bool Coherence::bring_to_host(Task& task) {
@@ -167,7 +179,7 @@ bool Coherence::bring_to_host(Task& task) {
     operations_.retire(arrival);
     // Only now, with nothing left to go wrong, are the devices' copies given up.
     for (const Operand operand : operands) {
-        if (overwrites(operand)) replicas_.make_exclusive(*residency_of(operand), host_node);
+        if (overwrites(operand)) replicas_.take_as_written(*residency_of(operand), host_node);
     }
     return true;
 }
@@ -203,8 +215,15 @@ FailurePointer Coherence::failure_of(const Operation& operation) const {
 
 void Coherence::retire(Operation& operation, std::vector<Arrival>& arrivals) {
     const std::scoped_lock lock{mutex_};
-    if (operation.type == Operation::Type::copy) replicas_.copied(operation);
+    if (operation.type == Operation::Type::copy) {
+        if (is_stranded(operation) && !salvage(operation)) return;
+        replicas_.copied(operation);
+    }
     for (const Operation::Use use : operation.uses) {
+        if (use.writes && !operation.failure) {
+            use.residency->replicas[operation.is_rescued ? host_node : operation.device].version = use.version + 1;
+            if (operation.is_tentative) write_back_if_wanted(operation, *use.residency);
+        }
         if (use.may_be_blank && operation.failure) void_copies(operation, *use.residency);
         // A later writer either inherits the failure or clears it, so only the last one speaks for the data.
         DataState& data = *use.residency->data;
@@ -221,7 +240,19 @@ void Coherence::retire(Operation& operation, std::vector<Arrival>& arrivals) {
     agendas_[host_node].ready.clear();
 }
 
+void Coherence::withdraw(Operation& kernel) {
+    const std::scoped_lock lock{mutex_};
+    for (const Operation::Use use : kernel.uses) {
+        // An earlier writer that left the poison for this one to clear is gone.
+        if (use.residency->writer.get() == &kernel) use.residency->data->poison.set(nullptr);
+        if (use.writes) replicas_.take_as_written(*use.residency, host_node);
+    }
+    replicas_.end_uses(kernel);
+    operations_.retire(kernel);
+}
+
 void Coherence::prefetch(Task& task, NodeId node) {
+    if (is_lost(node)) return;
     const std::scoped_lock lock{mutex_};
     for (const Operand operand : task.operands()) {
         if (operand.reads() && operand.data()->footprint > 0) replicas_.prefetch(*operand.data(), node);
@@ -255,6 +286,7 @@ void Coherence::choose_victims(Task& task, NodeId node, const std::function<void
 /// Nobody can say when a loan will end, so it is given only memory that tasks are unlikely to need.
 Operation* Coherence::pin(DataState& data, NodeId node) {
     const DeviceMemory& memory = replicas_.memory(node);
+    if (is_lost(node)) return nullptr;
     if (memory.pinned() + data.footprint > memory.capacity() / 8 || memory.is_short_of(data.footprint)) return nullptr;
     Operation& holder = operations_.create(Operation::Type::arrival, host_node, 0);
     Residency& residency = replicas_.track(data);
@@ -284,7 +316,7 @@ Operation* Coherence::pin_to_write(DataState& data, NodeSet nodes) {
     const auto node = static_cast<NodeId>(std::countr_zero(nodes));
     const std::scoped_lock lock{mutex_};
     Operation* holder = pin(data, node);
-    if (holder) replicas_.make_exclusive(*data.residency, node);
+    if (holder) replicas_.take_as_written(*data.residency, node);
     return holder;
 }
 

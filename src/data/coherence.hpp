@@ -19,8 +19,9 @@ public:
         FailurePointer failure; ///< Of a copy that it needed.
     };
 
-    /// `wake` is called, under the lock, with a device that has an operation to take.
-    Coherence(std::span<const DeviceSpec> devices, std::function<void(NodeId)> wake);
+    /// `wake` is called, under the lock, with a device that has an operation to take. `failures` is told when
+    /// the results that borrowed memory was waiting for are lost.
+    Coherence(std::span<const DeviceSpec> devices, FailureLog& failures, std::function<void(NodeId)> wake);
 
     /// Records that the data lies on its home device, and not on the host.
     void start_at_home(DataState& data);
@@ -38,9 +39,26 @@ public:
     /// As `take_ready`, once the kernel's successors have been told where it is.
     void issued(Operation& kernel, std::size_t stream, std::uint64_t position, std::vector<Operation*>& ready);
     void fail(Operation& operation, const FailurePointer& failure);
+    /// As `fail`, for an error from a device. If that turns out to be lost, the operation may yet be saved.
+    void fault(Operation& operation, const FailurePointer& failure);
     [[nodiscard]] FailurePointer failure_of(const Operation& operation) const;
     /// The operation and all that it follows have ended.
     void retire(Operation& operation, std::vector<Arrival>& arrivals);
+    /// In place of `retire`, undoes a tentative kernel that has failed, so that its task can be admitted again.
+    void withdraw(Operation& kernel);
+
+    /// @name Lost devices
+    /// @{
+    [[nodiscard]] NodeSet lost_nodes() const { return replicas_.lost_nodes(); }
+    [[nodiscard]] bool is_lost(NodeId node) const { return (lost_nodes() & only(node)) != 0; }
+    [[nodiscard]] FailurePointer loss(NodeId node) const;
+    /// Whether the copy involves one. It must then not be started: `retire` finds another way, if there is one.
+    [[nodiscard]] bool is_stranded(const Operation& copy) const { return lost_nodes() != 0 && lost_end(copy); }
+    /// As `bring_to_host`, for what a lost device's kernel was to read. `waiter` gets the loss if any of it is gone.
+    bool salvage_inputs(Operation& kernel, Task& waiter);
+    /// Whether all operations are waiting, in the end, for kernels of lost devices. It looks at each.
+    [[nodiscard]] bool is_at_standstill();
+    /// @}
 
     /// Starts copying the inputs of a ready task to the node, as far as they fit in its free memory.
     void prefetch(Task& task, NodeId node);
@@ -79,6 +97,11 @@ private:
     void take_ready_locked(NodeId node, std::vector<Operation*>& ready);
     void use_operands(Operation& kernel, bool with_memory);
     void order_kernel(Operation& kernel, bool moves_data);
+    void order_write(Operation& kernel, Residency& residency);
+    void write_back_if_wanted(const Operation& kernel, Residency& residency);
+    bool check_loss(NodeId node, const std::exception_ptr& error);
+    [[nodiscard]] std::optional<NodeId> lost_end(const Operation& copy) const;
+    bool salvage(Operation& copy);
 
     mutable std::mutex mutex_;
     std::function<void(NodeId)> wake_;

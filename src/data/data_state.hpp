@@ -103,6 +103,13 @@ inline std::size_t task_bytes(Task& task) {
     return bytes;
 }
 
+/// Whether the task reads the operand and also writes its data, and so cannot simply be run again.
+inline bool updates(Task& task, Operand operand) {
+    return operand.reads() && std::ranges::any_of(task.operands(), [&](Operand other) {
+               return other.data() == operand.data() && other.writes();
+           });
+}
+
 /// Throws `UsageError` for null, which is what an empty handle holds.
 DataState& state_of(DataState* data);
 

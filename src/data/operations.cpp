@@ -4,7 +4,8 @@ namespace yoke::detail {
 namespace {
 
 bool share_streams(const Operation& a, const Operation& b) {
-    return a.type == Operation::Type::kernel && b.type == Operation::Type::kernel && a.device == b.device;
+    return a.type == Operation::Type::kernel && b.type == Operation::Type::kernel && a.device == b.device &&
+           !b.is_tentative;
 }
 
 void follow_in_stream(const Operation& issued, Operation& later) {
@@ -23,6 +24,7 @@ Operation& OperationGraph::create(Operation::Type type, NodeId device, std::int6
     operation.failed.store(false, std::memory_order_relaxed); // no other thread can see it yet
     operation.position = 0;
     operation.after = {};
+    operation.is_tentative = operation.is_rescued = false;
     return operation;
 }
 
@@ -73,6 +75,14 @@ void OperationGraph::retire(Operation& operation) {
     operation.bindings.clear();
     operation.failure.reset();
     cache_.give(operation);
+}
+
+OperationRef OperationGraph::find(const std::function<bool(const Operation&)>& matches) {
+    OperationRef found;
+    pool_.for_each([&](Operation& operation) {
+        if (operation.serial != 0 && matches(operation)) found = OperationRef::to(operation);
+    });
+    return found;
 }
 
 void OperationGraph::unblock(Operation& operation) {

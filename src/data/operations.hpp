@@ -32,6 +32,8 @@ struct Operation {
     struct Use {
         Residency* residency;
         Replica* replica;
+        std::uint64_t version;     ///< Of the contents that it finds.
+        bool writes = false;       ///< It leaves the next version.
         bool may_be_blank = false; ///< It writes memory that, should it fail, may hold nothing of the data.
     };
 
@@ -55,6 +57,10 @@ struct Operation {
     unsigned implementation = 0;
     Timing* timing = nullptr; ///< Null if it has no body to time.
     double predicted_seconds = 0;
+    /// It may be withdrawn and run again. So the host keeps what it updates, it starts only once its predecessors
+    /// have ended, and its task keeps its successors waiting.
+    bool is_tentative = false;
+    bool is_rescued = false; ///< Its device was lost, and its results are on the host.
 
     // Copies only:
     Direction direction = Direction::upload;
@@ -84,6 +90,8 @@ public:
     /// Makes `to`, not yet sealed, follow `from` unless that has expired.
     static void connect(OperationRef from, Operation& to, bool carries_data);
     void seal(Operation& operation) { unblock(operation); }
+    /// Takes back one that was ready, so that it can follow others and be sealed again.
+    static void unseal(Operation& operation) { operation.blockers = 1; }
     /// Whether nothing but the missing `seal` holds it back.
     static bool follows_nothing(const Operation& operation) { return operation.blockers == 1; }
 
@@ -92,6 +100,9 @@ public:
     static void fail(Operation& operation, const FailurePointer& failure);
     /// Also discards one that was never sealed and follows nothing.
     void retire(Operation& operation);
+
+    /// One of the outstanding operations that match, if there is any. It looks at them all.
+    OperationRef find(const std::function<bool(const Operation&)>& matches);
 
 private:
     void unblock(Operation& operation);

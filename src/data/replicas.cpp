@@ -3,22 +3,14 @@
 #include <limits>
 
 namespace yoke::detail {
-namespace {
 
-/// Whether dropping the replica would lose nothing.
-bool is_clean(const Replica& replica) {
-    const Residency& residency = *replica.residency;
-    return residency.data->transient || std::ranges::any_of(residency.replicas, [&](const Replica& other) {
-               return &other != &replica && residency.is_valid(other.node) && !other.filling.get();
-           });
-}
-
-/// Whether the replica is managed memory, which the host's copy shares.
 bool is_alias(const Replica& replica) {
     return !replica.parts.empty() && replica.pooled_bytes == 0 && replica.node != replica.residency->data->home;
 }
 
-} // namespace
+bool uses_alias(const Operation& kernel) {
+    return std::ranges::any_of(kernel.uses, [](Operation::Use use) { return use.replica && is_alias(*use.replica); });
+}
 
 void Residency::add_reader(Operation& operation) {
     if (readers.size() == readers.capacity()) {
@@ -28,8 +20,8 @@ void Residency::add_reader(Operation& operation) {
     readers.push_back(OperationRef::to(operation));
 }
 
-Replicas::Replicas(std::span<const DeviceSpec> devices, OperationGraph& operations)
-    : operations_{&operations}, nodes_(devices.begin(), devices.end()) {}
+Replicas::Replicas(std::span<const DeviceSpec> devices, OperationGraph& operations, FailureLog& failures)
+    : operations_{&operations}, failures_{&failures}, nodes_(devices.begin(), devices.end()) {}
 
 Residency& Replicas::track(DataState& data) {
     if (Residency* known = data.residency.load(std::memory_order_relaxed)) return *known; // only changed under the lock
@@ -43,6 +35,7 @@ Residency& Replicas::track(DataState& data) {
     record.data = &data;
     record.may_be_blank = false;
     record.set_valid(only(host_node));
+    record.replicas[host_node].version = ++record.version;
     data.residency.store(&record, std::memory_order_release);
     return record;
 }
@@ -51,7 +44,7 @@ void Replicas::use(Operation& operation, Residency& residency, std::optional<Nod
     Replica* replica = node && *node != host_node ? &residency.replicas[*node] : nullptr;
     if (replica) memory_of(*replica).pin(*replica);
     ++residency.uses;
-    operation.uses.push_back({&residency, replica});
+    operation.uses.push_back({&residency, replica, residency.version});
 }
 
 void Replicas::end_uses(Operation& operation) {
@@ -65,6 +58,7 @@ void Replicas::end_uses(Operation& operation) {
 
 /// Frees the invalid replicas that nothing uses, and the record itself once only the host's copy is left.
 void Replicas::tidy(Residency& residency) {
+    if (residency.uses == 0 && (residency.valid_nodes() & lost_) != 0) forget_lost_replicas(residency);
     for (Replica& replica : std::span{residency.replicas}.subspan(1)) {
         if (replica.pins == 0 && !replica.parts.empty() && !residency.is_valid(replica.node)) {
             memory_of(replica).free(replica);
@@ -139,6 +133,15 @@ Replicas::Room Replicas::reserve(Operation& kernel) {
     if (std::ranges::all_of(kernel.uses, attached)) return Room::reserved;
     end_uses(kernel);
     return Room::never;
+}
+
+/// Whether dropping the replica would lose nothing.
+bool Replicas::is_clean(const Replica& replica) const {
+    const Residency& residency = *replica.residency;
+    const NodeSet others = residency.valid_nodes() & ~only(replica.node) & ~lost_;
+    return residency.data->transient || std::ranges::any_of(residency.replicas, [&](const Replica& other) {
+               return (others & only(other.node)) != 0 && !other.filling.get();
+           });
 }
 
 /// Drops the first victim if it is clean. Until it meets such a one, it starts write-backs of up to `wanted` bytes.
@@ -242,25 +245,34 @@ OperationRef Replicas::make_valid(Residency& residency, NodeId node, std::int64_
     return residency.replicas[node].filling;
 }
 
-void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority) {
+Operation& Replicas::create_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority) {
     const DataState& data = *residency.data;
     Operation& copy = operations_->create(Operation::Type::copy, to == host_node ? from : to, priority);
     use(copy, residency, to);
     use(copy, residency, from);
     if (from != host_node) attach(residency.replicas[from]); // borrowed device memory is valid before its first use
-    copy.bindings = {binding(residency, to), binding(residency, from)};
-    copy.direction = from == host_node ? Direction::upload : to == host_node ? Direction::download : Direction::peer;
-    copy.is_void = residency.may_be_blank && !residency.writer.get();
-    copy.paged = data.is_paged();
-    copy.staged = copy.direction != Direction::peer && !is_alias(residency.replicas[copy.device]) &&
-                  (copy.paged || locate(data, copy.device) != Residence::pinned);
+    route(copy, from, to);
+    copy.is_void = false;
     copy.bytes = 0;
     for (std::size_t index = 0; index < data.layout->part_count(); ++index) {
         copy.bytes += data.layout->part(index).bytes();
     }
-
     if (to == host_node) nodes_[from - 1].outgoing_bytes += copy.bytes;
+    return copy;
+}
 
+void Replicas::route(Operation& copy, NodeId from, NodeId to) const {
+    const Residency& residency = *copy.uses.front().residency;
+    copy.bindings = {binding(residency, to), binding(residency, from)};
+    copy.direction = from == host_node ? Direction::upload : to == host_node ? Direction::download : Direction::peer;
+    copy.paged = residency.data->is_paged();
+    copy.staged = copy.direction != Direction::peer && !is_alias(residency.replicas[copy.device]) &&
+                  (copy.paged || locate(*residency.data, copy.device) != Residence::pinned);
+}
+
+void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority) {
+    Operation& copy = create_copy(residency, from, to, priority);
+    copy.is_void = residency.may_be_blank && !residency.writer.get();
     OperationGraph::connect(residency.writer, copy, false);
     OperationGraph::connect(residency.replicas[from].filling, copy, true);
     residency.add_reader(copy);
@@ -270,20 +282,29 @@ void Replicas::plan_copy(Residency& residency, NodeId from, NodeId to, std::int6
 }
 
 void Replicas::make_exclusive(Residency& residency, NodeId node) {
+    ++residency.version;
     residency.may_be_blank = false;
     residency.set_valid(only(node));
     for (Replica& replica : residency.replicas) replica.filling = {};
     tidy(residency);
 }
 
+void Replicas::take_as_written(Residency& residency, NodeId node) {
+    residency.replicas[node].version = residency.version + 1;
+    make_exclusive(residency, node);
+}
+
 void Replicas::copied(Operation& copy) {
     if (copy.direction == Direction::download) nodes_[copy.device - 1].outgoing_bytes -= copy.bytes;
     if (!copy.failure) {
+        if (copy.is_void) return;
+        const auto node_of = [](Operation::Use use) { return use.replica ? use.replica->node : host_node; };
+        const Operation::Use target = copy.uses.front();
+        target.residency->replicas[node_of(target)].version = target.version;
         ++(copy.direction == Direction::upload     ? counts_.uploads
            : copy.direction == Direction::download ? counts_.downloads
                                                    : counts_.peer_copies);
         counts_.transferred_bytes += copy.bytes;
-        const auto node_of = [](Operation::Use use) { return use.replica ? use.replica->node : host_node; };
         Statistics::Traffic& traffic = counts_.traffic[{node_of(copy.uses.back()), node_of(copy.uses.front())}];
         ++traffic.copies;
         traffic.bytes += copy.bytes;

@@ -28,6 +28,7 @@ struct Residency {
     OperationRef writer;
     std::vector<OperationRef> readers; ///< Kernels and copies since the writer.
     std::size_t uses = 0;
+    std::uint64_t version = 0; ///< Goes up with each write that is committed to, and when the record is reused.
     /// A kernel was given fresh memory to write, and the last writer has not yet succeeded.
     bool may_be_blank = false;
 
@@ -36,6 +37,11 @@ struct Residency {
     void set_valid(NodeSet nodes) { valid.store(nodes, std::memory_order_relaxed); }
     void add_reader(Operation& operation);
 };
+
+/// Whether the replica is managed memory, which the host's copy shares.
+bool is_alias(const Replica& replica);
+/// Whether the kernel has such an operand, of which the host can keep no earlier version.
+bool uses_alias(const Operation& kernel);
 
 struct DeviceSpec {
     Device* device;
@@ -49,7 +55,7 @@ public:
     enum class Room : std::uint8_t { reserved, later, never };
 
     /// The devices are nodes 1, 2 and so on.
-    Replicas(std::span<const DeviceSpec> devices, OperationGraph& operations);
+    Replicas(std::span<const DeviceSpec> devices, OperationGraph& operations, FailureLog& failures);
 
     /// Starts a record for data that has none, valid on the host.
     Residency& track(DataState& data);
@@ -74,11 +80,28 @@ public:
     OperationRef make_valid(Residency& residency, NodeId node, std::int64_t priority);
     /// Makes all other replicas invalid, for a write.
     void make_exclusive(Residency& residency, NodeId node);
+    /// As `make_exclusive`, for contents that are there already, or that no operation will bring.
+    void take_as_written(Residency& residency, NodeId node);
     /// Takes the outcome of a copy into account.
     void copied(Operation& copy);
     /// Returns and forgets the reason why the node's last write-back failed.
     FailurePointer take_cleaning_failure(NodeId node) { return std::exchange(nodes_[node - 1].cleaning_failure, {}); }
 
+    /// @name Lost devices
+    /// What has been committed to stays in order, with the host's memory in place of the device's.
+    /// @{
+    /// Any thread may ask.
+    [[nodiscard]] NodeSet lost_nodes() const { return lost_; }
+    [[nodiscard]] const FailurePointer& loss(NodeId node) const { return nodes_[node - 1].loss; }
+    void lose(NodeId node, FailurePointer loss);
+    /// Brings the version that `use` reads to the host from a device that works, and returns the copy to wait for,
+    /// if there is one. Returns nothing if that version is gone.
+    std::optional<OperationRef> salvage(Operation::Use use);
+    /// Turns a copy from a lost device to another into an upload.
+    void reroute(Operation& copy);
+    /// @}
+
+    [[nodiscard]] Device& device(NodeId node) const { return *nodes_[node - 1].device; }
     [[nodiscard]] static Binding binding(const Residency& residency, NodeId node);
     [[nodiscard]] const DeviceMemory& memory(NodeId node) const { return nodes_[node - 1].memory; }
     void add_to(Statistics& statistics) const;
@@ -91,23 +114,30 @@ private:
         Device* device;
         DeviceMemory memory;
         FailurePointer cleaning_failure;
+        FailurePointer loss;
         std::size_t outgoing_bytes = 0; ///< Of the downloads that are planned and have not ended.
     };
 
     DeviceMemory& memory_of(const Replica& replica) { return nodes_[replica.node - 1].memory; }
     [[nodiscard]] Residence locate(const DataState& data, NodeId node) const;
+    [[nodiscard]] bool is_clean(const Replica& replica) const;
     bool evict_one(DeviceMemory& memory, std::size_t wanted);
     void write_back(Replica& replica);
     void tidy(Residency& residency);
+    void forget_lost_replicas(Residency& residency);
     [[nodiscard]] std::optional<NodeId> peer_source(const Residency& residency, NodeId target) const;
     [[nodiscard]] NodeId download_source(const Residency& residency) const;
+    Operation& create_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority);
+    void route(Operation& copy, NodeId from, NodeId to) const;
     void plan_copy(Residency& residency, NodeId from, NodeId to, std::int64_t priority);
 
     OperationGraph* operations_;
+    FailureLog* failures_;
     std::deque<Node> nodes_;
     std::deque<Residency> records_; ///< Never shrinks, so that a policy's stale pointer can be read.
     std::vector<Residency*> free_records_;
     Statistics counts_;
+    alignas(cache_line) std::atomic<NodeSet> lost_{0};
 };
 
 } // namespace yoke::detail

@@ -8,6 +8,16 @@ FailurePointer make_failure(std::exception_ptr error, std::string_view codelet, 
     return std::make_shared<Failure>(Failure{{std::move(error), std::string{codelet}, std::string{worker}}});
 }
 
+std::string message_of(const std::exception_ptr& error) {
+    try {
+        std::rethrow_exception(error);
+    } catch (const std::exception& caught) {
+        return caught.what();
+    } catch (...) {
+        return "an exception that is not a std::exception";
+    }
+}
+
 void FailureLog::report(const FailurePointer& failure, std::uint32_t epoch) {
     const std::scoped_lock lock{mutex_};
     if (!failure->entry && epoch >= failure->collected_in) {
@@ -65,16 +75,14 @@ std::vector<FailureInfo> FailureLog::last_collected() const {
 
 void FailureLog::print_uncollected() {
     for (const FailureInfo& failure : collect_all()) {
-        std::string message = "an exception that is not a std::exception";
         try {
             std::rethrow_exception(failure.error);
         } catch (const Cancelled&) {
             continue;
-        } catch (const std::exception& error) {
-            message = error.what();
-        } catch (...) { // NOLINT(bugprone-empty-catch): the default message covers it
+        } catch (...) {
+            fmt::print(stderr, "yoke: uncollected error in '{}' on {}: {}\n", failure.codelet, failure.worker,
+                       message_of(failure.error));
         }
-        fmt::print(stderr, "yoke: uncollected error in '{}' on {}: {}\n", failure.codelet, failure.worker, message);
     }
 }
 

@@ -54,6 +54,7 @@ void DeviceMemory::free(Replica& replica) {
         used_ = pool_.used();
     }
     replica.parts.clear();
+    replica.version = 0;
     replica.unwanted = false;
 }
 

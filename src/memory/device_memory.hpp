@@ -12,7 +12,8 @@ std::size_t padded_bytes(const AnyLayout& layout, std::size_t granule);
 struct Replica {
     Residency* residency = nullptr;
     NodeId node = host_node;
-    OperationRef filling; ///< The copy that is making it valid.
+    OperationRef filling;      ///< The copy that is making it valid.
+    std::uint64_t version = 0; ///< Of the contents that it holds at this moment; 0 if it holds none.
 
     // On a device:
     std::vector<std::byte*> parts; ///< Empty while it has no memory.

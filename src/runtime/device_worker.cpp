@@ -40,7 +40,7 @@ void DeviceWorker::stop() {
 }
 
 void DeviceWorker::hand(Task& task) {
-    inbox_.push(&task, task.priority);
+    (task.rare && task.rare->stands_in ? stand_ins_ : inbox_).push(&task, task.priority);
     wake();
 }
 
@@ -87,7 +87,7 @@ void DeviceWorker::sleep(Thread& thread, Clock::duration idle_for) {
 }
 
 bool DeviceWorker::has_work_in_hand() const {
-    return stalled_ || streams_.admitted() > 0 || !incoming_.is_empty() || !outgoing_.is_empty();
+    return stalled_ || !stand_ins_.empty() || streams_.admitted() > 0 || !incoming_.is_empty() || !outgoing_.is_empty();
 }
 
 /// Enough is admitted to keep the bus and the device busy, and no more, so that later urgent tasks can overtake.
@@ -103,6 +103,7 @@ bool DeviceWorker::wants_more() const {
 }
 
 Task* DeviceWorker::next_task() {
+    if (!stand_ins_.empty()) return nullptr;
     if (stalled_) return std::exchange(stalled_, nullptr);
     if (engine_->obstacles.is_paused() || !wants_more()) return nullptr;
     Task* task = kept_ ? std::exchange(kept_, nullptr) : inbox_.pop();
@@ -113,6 +114,7 @@ Task* DeviceWorker::next_task() {
 }
 
 bool DeviceWorker::admit(Thread& thread, Task& task) {
+    if (engine_->coherence->is_lost(info_->node) && rescue_.divert(task)) return true;
     Graph::prefetch_successors(task);
     MachineView::Plan plan;
     if (task.role == Role::body) {
@@ -130,13 +132,24 @@ bool DeviceWorker::admit(Thread& thread, Task& task) {
     kernel->timing = plan.timing;
     kernel->predicted_seconds = plan.seconds;
     streams_.count_admitted(*kernel);
-    release(thread, task, info_->id);
+    if (!kernel->is_tentative) release(thread, task, info_->id);
     kept_ = drain_keeping_one(thread, info_->id);
     return true;
 }
 
+bool DeviceWorker::admit_stand_in(Thread& thread) {
+    Task& task = *stand_ins_.pop();
+    Task* const stalled = stalled_;
+    const bool admitted = admit(thread, task);
+    stalled_ = stalled;
+    if (admitted) return true;
+    if (engine_->coherence->is_at_standstill()) rescue_.refuse(task);
+    stand_ins_.push(&task, task.priority);
+    return false;
+}
+
 bool DeviceWorker::advance(Thread& thread) {
-    bool progress = false;
+    bool progress = !stand_ins_.empty() && admit_stand_in(thread);
     for (std::size_t count = 0; count < batch_size; ++count) {
         Task* task = next_task();
         if (!task || !admit(thread, *task)) break;
@@ -162,6 +175,7 @@ bool DeviceWorker::advance(Thread& thread) {
     bool retired = incoming_.retire(arrivals_);
     retired = outgoing_.retire(arrivals_) || retired;
     retired = streams_.retire(thread, arrivals_) || retired;
+    retired = (rescue_.has_kernels() && rescue_.advance(thread, arrivals_)) || retired;
     if (!retired) return progress;
     for (const Coherence::Arrival& arrival : arrivals_) resume(thread, arrival);
     arrivals_.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/compute_streams.hpp"
+#include "runtime/rescue.hpp"
 #include "runtime/transfer_lane.hpp"
 #include "support/signal.hpp"
 
@@ -21,6 +22,7 @@ public:
     /// Does what can be done now, and returns whether there was anything. A simulation calls it in place of `start`.
     bool advance(Thread& thread);
     [[nodiscard]] bool is_idle() const { return state_ == State::parked; }
+    [[nodiscard]] Rescue& rescue() { return rescue_; }
 
 private:
     enum class State : std::uint8_t { awake, napping, parked };
@@ -32,10 +34,12 @@ private:
     [[nodiscard]] bool wants_more() const;
     Task* next_task();
     bool admit(Thread& thread, Task& task);
+    bool admit_stand_in(Thread& thread);
 
     Engine* engine_;
     const WorkerInfo* info_;
     SharedPriorityQueue<Task*> inbox_;
+    SharedPriorityQueue<Task*> stand_ins_; ///< Go first, as all that has been admitted may be waiting for them.
     std::atomic<State> state_{State::awake};
     std::atomic<bool> stopping_{false};
     Signal wakeup_;
@@ -44,6 +48,7 @@ private:
     TransferLane incoming_;
     TransferLane outgoing_;
     ComputeStreams streams_;
+    Rescue rescue_{*engine_, *info_};
     Task* kept_ = nullptr;    ///< Made ready by the last admission, and next in line.
     Task* stalled_ = nullptr; ///< Waits for memory. No other task is admitted before it.
     std::vector<Operation*> ready_;

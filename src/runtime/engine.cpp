@@ -10,8 +10,8 @@ Engine::Engine(const Config& settings)
       host_memory{config, hardware.pinned_memory(), cpu::place_memory, hardware.only_keeps_time()},
       tasks_run(hardware.workers.size()) {
     if (!hardware.device_workers().empty()) {
-        coherence =
-            std::make_unique<Coherence>(hardware.device_specs(), [this](NodeId node) { devices[node - 1]->wake(); });
+        coherence = std::make_unique<Coherence>(hardware.device_specs(), failures,
+                                                [this](NodeId node) { devices[node - 1]->wake(); });
     }
     for (const WorkerInfo& worker : hardware.device_workers()) {
         devices.push_back(std::make_unique<DeviceWorker>(*this, worker));

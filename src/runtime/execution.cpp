@@ -3,6 +3,7 @@
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/reduction.hpp"
+#include "runtime/retry.hpp"
 #include "runtime/tape.hpp"
 
 #include <fmt/format.h>
@@ -109,8 +110,11 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
     if (!failure) {
         if (worker) engine.tasks_run[*worker].add();
         try {
-            engine.host_memory.pager() ? call_paged(thread, task, worker, context)
-                                       : call(engine, task, worker, context);
+            const auto attempt = [&] {
+                engine.host_memory.pager() ? call_paged(thread, task, worker, context)
+                                           : call(engine, task, worker, context);
+            };
+            task.rare&& task.rare->may_retry() ? call_with_retries(thread, task, attempt) : attempt();
         } catch (...) {
             failure = caught_failure(thread, task);
         }

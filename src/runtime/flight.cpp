@@ -3,13 +3,15 @@
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/execution.hpp"
+#include "runtime/retry.hpp"
 #include "runtime/tape.hpp"
 
 namespace yoke::detail {
 
 void Flight::start(Queue& queue) {
     const Task& task = *kernel_->task;
-    if (task.role == Role::fetch || kernel_->failed) return;
+    if (task.role == Role::fetch || kernel_->failed || engine_->coherence->is_lost(kernel_->device)) return;
+    was_started_ = true;
     if (!task.has(Trait::copies)) return queue.launch(*this);
     ran_ = true;
     for_each_copy(Direction::local, kernel_->bindings[1], kernel_->bindings[0],
@@ -33,31 +35,41 @@ void Flight::run(void* context) noexcept {
 }
 
 void Flight::fail(std::exception_ptr error) noexcept {
-    engine_->coherence->fail(
+    engine_->coherence->fault(
         *kernel_, make_failure(std::move(error), kernel_->task->codelet_name(), engine_->worker(worker_).name));
 }
 
 void Flight::land(Thread& thread, std::vector<Coherence::Arrival>& arrivals) {
-    Coherence& coherence = *engine_->coherence;
-    Task& task = *kernel_->task;
+    const Coherence& coherence = *engine_->coherence;
+    const Task& task = *kernel_->task;
     const InsideTask inside{thread, worker_};
     for (const auto& check : std::exchange(checks_, {})) {
         try {
-            if (!kernel_->failed) check();
+            if (!kernel_->failed && !coherence.is_lost(kernel_->device)) check();
         } catch (...) {
             fail(std::current_exception());
         }
     }
+    if (coherence.is_lost(kernel_->device)) return engine_->devices[kernel_->device - 1]->rescue().add(*kernel_, ran_);
+    if (kernel_->is_tentative && kernel_->failed && was_started_) return retry(*engine_, *kernel_, worker_);
     if (ran_) engine_->tasks_run[worker_].add(task.rare ? task.rare->stands_for : 1);
+    settle(thread, *kernel_, worker_, arrivals);
+}
 
-    if (const FailurePointer failure = announce(thread, task, coherence.failure_of(*kernel_))) {
-        coherence.fail(*kernel_, failure);
-        const bool is_hint = task.role == Role::fetch && task.operands().front().data()->home != kernel_->device;
-        if (!is_hint) engine_->failures.report(failure, epoch_of(task));
+void settle(Thread& thread, Operation& kernel, WorkerId worker, std::vector<Coherence::Arrival>& arrivals) {
+    Engine& engine = thread.engine;
+    Coherence& coherence = *engine.coherence;
+    Task& task = *kernel.task;
+    if (const FailurePointer failure = announce(thread, task, coherence.failure_of(kernel))) {
+        coherence.fail(kernel, failure);
+        const bool is_hint = task.role == Role::fetch && task.operands().front().data()->home != kernel.device;
+        if (!is_hint) engine.failures.report(failure, epoch_of(task));
     }
-    if (task.role == Role::body) engine_->policy->finished(task, worker_);
+    if (task.role == Role::body) engine.policy->finished(task, worker);
     if (!task.has(Trait::recorded)) Graph::destroy_closure(task);
-    coherence.retire(*kernel_, arrivals);
+    const bool holds_successors = kernel.is_tentative;
+    coherence.retire(kernel, arrivals);
+    if (holds_successors) release(thread, task, worker);
     conclude(thread, task);
 }
 

@@ -28,8 +28,12 @@ private:
     Engine* engine_;
     WorkerId worker_;
     Operation* kernel_;
+    bool was_started_ = false;
     bool ran_ = false;
     std::vector<std::function<void()>> checks_;
 };
+
+/// Ends a kernel whose outcome is final, and its task.
+void settle(Thread& thread, Operation& kernel, WorkerId worker, std::vector<Coherence::Arrival>& arrivals);
 
 } // namespace yoke::detail

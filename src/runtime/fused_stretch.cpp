@@ -13,7 +13,7 @@ namespace {
 bool needs_own_life(const Stretch::Member& member) {
     const Task& task = *member.task;
     return task.role != Role::body || task.has(Trait::copies) || task.has(Trait::needs_copies) || task.type->done ||
-           (task.rare && (task.rare->on_done || !task.rare->cancel_on.empty()));
+           (task.rare && (task.rare->on_done || task.rare->retries > 0 || !task.rare->cancel_on.empty()));
 }
 
 /// Infinite if the worker cannot run them all.
@@ -90,6 +90,10 @@ FusedStretch::FusedStretch(Engine& engine, const Stretch& stretch, WorkerId work
         for (const Operand operand : task.operands()) call.operands.push_back(positions.at(operand.data()));
         flops_ += task.flops + 1; // the cost model tells stretches apart by it
     }
+}
+
+bool FusedStretch::has_lost_its_device() const {
+    return engine_->coherence->is_lost(engine_->worker(worker_).node);
 }
 
 void FusedStretch::submit(Thread& thread, std::shared_ptr<Tape> tape, const Tape::Values& values) {

@@ -16,6 +16,7 @@ public:
     static std::shared_ptr<FusedStretch> if_worthwhile(Engine& engine, const Stretch& stretch);
     FusedStretch(Engine& engine, const Stretch& stretch, WorkerId worker);
 
+    [[nodiscard]] bool has_lost_its_device() const;
     void submit(Thread& thread, std::shared_ptr<Tape> tape, const Tape::Values& values);
 
     [[nodiscard]] std::size_t size() const override { return calls_.size(); }

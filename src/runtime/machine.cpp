@@ -91,9 +91,22 @@ bool MachineView::fits(Task& task, const WorkerInfo& worker) const {
            (distinct_bytes_on(task, worker) <= room && largest_on(task, worker) <= worker.largest_allocation);
 }
 
-bool MachineView::can_run(yoke::Task task, WorkerId worker) const {
+bool MachineView::is_suited(Task& task, WorkerId worker) const {
     const WorkerInfo& info = info_of(worker);
-    return implementations(*task.get(), info) != 0 && fits(*task.get(), info);
+    return implementations(task, info) != 0 && fits(task, info);
+}
+
+bool MachineView::can_run(yoke::Task task, WorkerId worker) const {
+    if (!is_suited(*task.get(), worker)) return false;
+    const NodeId node = workers()[worker].node;
+    if (node == host_node || !engine_->coherence->is_lost(node)) return true;
+    return std::ranges::none_of(workers(), [&](const WorkerInfo& other) {
+        return !engine_->coherence->is_lost(other.node) && is_suited(*task.get(), other.id);
+    });
+}
+
+bool MachineView::has_lost_devices() const {
+    return engine_->has_devices() && engine_->coherence->lost_nodes() != 0;
 }
 
 void MachineView::check_runnable(Task& task) const {

@@ -23,6 +23,7 @@ public:
     [[nodiscard]] std::span<const WorkerInfo> workers() const override;
     [[nodiscard]] double now() const override;
     [[nodiscard]] bool can_run(yoke::Task task, WorkerId worker) const override;
+    [[nodiscard]] bool has_lost_devices() const override;
     [[nodiscard]] double run_time(yoke::Task task, WorkerId worker) const override;
     [[nodiscard]] bool is_measured(yoke::Task task, WorkerId worker) const override;
     [[nodiscard]] double transfer_time(yoke::Task task, WorkerId worker) const override;
@@ -35,6 +36,9 @@ public:
     [[nodiscard]] bool suits_every_cpu(const Task& task) const {
         return task.type->simply_cpu && !task.rare && cpus_take_any_size_;
     }
+
+    /// As `can_run`, had no device been lost.
+    [[nodiscard]] bool is_suited(Task& task, WorkerId worker) const;
 
     /// Throws `NoWorkerError` or `CapacityError` unless some worker can run the task.
     void check_runnable(Task& task) const;

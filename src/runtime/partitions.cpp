@@ -253,6 +253,25 @@ bool is_defined(const DataState& data) {
     return std::ranges::all_of(below->children, [](const auto& child) { return is_defined(*child); });
 }
 
+void PlannedWrites::add(const DataState& data) {
+    whole_.insert(&data);
+    for (const Partition* above = within(data); above; above = within(*above->parent)) in_part_.insert(above);
+}
+
+bool PlannedWrites::define(const DataState& data) const {
+    if (whole_.contains(&data) || is_defined(data)) return true;
+    for (const Partition* above = within(data); above; above = within(*above->parent)) {
+        // Nothing is known of how two partitions overlap, so a write through one counts for all of another.
+        const auto is_written = [&](const Partition* other) { return other != above && in_part_.contains(other); };
+        if (whole_.contains(above->parent) || std::ranges::any_of(partitions_of(*above->parent), is_written))
+            return true;
+    }
+    return std::ranges::any_of(partitions_of(data), [this](const Partition* below) {
+        return in_part_.contains(below) &&
+               std::ranges::all_of(below->children, [this](const auto& child) { return define(*child); });
+    });
+}
+
 bool have_conflicting_views(std::span<const Operand> operands) {
     struct Visit {
         const Partition* through; ///< Null if the handle itself is the operand.

@@ -73,7 +73,7 @@ void PolicyHost::recover_lost_tasks() {
 
 bool PolicyHost::is_capable(Task& task, WorkerId worker) const {
     if (worker < engine_->hardware.cpus && engine_->machine.suits_every_cpu(task)) return true;
-    return worker < engine_->hardware.workers.size() && engine_->machine.can_run(yoke::Task{&task}, worker);
+    return worker < engine_->hardware.workers.size() && engine_->machine.is_suited(task, worker);
 }
 
 bool PolicyHost::wants_announcement(Task& task) const {
@@ -133,7 +133,15 @@ bool PolicyHost::keeps(Task& task, WorkerId worker) {
 }
 
 void PolicyHost::finished(Task& task, WorkerId worker) {
-    if (traits_.calls_finished) call([&](Scheduler& policy) { policy.finished(yoke::Task{&task}, worker); });
+    if (!traits_.calls_finished || (task.rare && task.rare->skips_policy)) return;
+    call([&](Scheduler& policy) { policy.finished(yoke::Task{&task}, worker); });
+}
+
+void PolicyHost::take_back(Task& task, WorkerId worker) {
+    finished(task, worker);
+    task.note = 0;
+    task.set(Trait::announced, false);
+    task.rare->skips_policy = false;
 }
 
 void PolicyHost::order_victims(std::span<Datum> candidates, WorkerId device) {

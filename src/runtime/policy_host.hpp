@@ -24,6 +24,8 @@ public:
     Task* pop(WorkerId worker);
     bool keeps(Task& task, WorkerId worker);
     void finished(Task& task, WorkerId worker);
+    /// Has the policy forget a task that `worker` will not finish, so that it can be pushed again.
+    void take_back(Task& task, WorkerId worker);
     void order_victims(std::span<Datum> candidates, WorkerId device);
 
     /// These look at every task, so they are for a stall.

@@ -33,8 +33,8 @@ Task& create_internal(Thread& thread, Role role, std::span<const Operand> operan
 }
 
 /// A step that calls `action(thread, failure)`, which must not throw.
-template <class Action>
-Task& create_step(Thread& thread, std::initializer_list<Operand> operands, Action action) {
+template <class Action, class Operands = std::initializer_list<Operand>>
+Task& create_step(Thread& thread, const Operands& operands, Action action) {
     return create_internal(thread, Role::step, operands,
                            [action = std::move(action)](const Binding* /*bindings*/, void* erased) mutable {
                                const auto& context = *static_cast<StepContext*>(erased);

@@ -5,6 +5,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/linking.hpp"
 #include "runtime/recorder.hpp"
+#include "runtime/retry.hpp"
 #include "runtime/tags.hpp"
 
 #include <fmt/format.h>
@@ -81,6 +82,7 @@ void submit_with_ties(Thread& thread, Submission& submission) {
 }
 
 void submit_with_options(Thread& thread, Submission& submission) {
+    check_retry(submission);
     const RareOptions& options = *submission.rare;
     if (options.signals || options.bundle || options.completion || !options.after.empty())
         return submit_with_ties(thread, submission);

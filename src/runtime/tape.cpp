@@ -4,6 +4,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/fused_stretch.hpp"
 #include "runtime/linking.hpp"
+#include "runtime/partitions.hpp"
 #include "runtime/steps.hpp"
 #include "runtime/submission.hpp"
 
@@ -30,8 +31,11 @@ Tape::~Tape() {
 void Tape::complete(Thread& thread, Stretch& stretch) {
     stretch.operands.emplace_back(turn_, Mode::write);
     stretch.fused = FusedStretch::if_worthwhile(*engine_, stretch);
-    if (stretch.fused) return;
+    if (!stretch.fused) std::call_once(stretch.wired, [&] { wire(thread, stretch); });
+}
 
+/// Prepares the members to run as tasks of their own.
+void Tape::wire(Thread& thread, Stretch& stretch) {
     Task& exit = *(stretch.exit = &create_empty(thread, Role::exit, {}));
     thread.graph.count_done(exit);
     for (const Stretch::Member& member : stretch.members) {
@@ -54,14 +58,38 @@ void Tape::complete(Thread& thread, Stretch& stretch) {
 
 void Tape::replay(Thread& thread) {
     if (&thread.engine != engine_.get()) throw UsageError{"the recording belongs to another runtime"};
+    check_contents();
     Values values;
     for (const Cell& cell : cells) {
         const auto* source = static_cast<const std::byte*>(cell.source.get());
         values.insert(values.end(), source, source + cell.bytes);
     }
     for (Stretch& stretch : stretches) {
-        stretch.fused ? stretch.fused->submit(thread, shared_from_this(), values)
-                      : submit_gate(thread, stretch, values);
+        if (stretch.fused && !stretch.fused->has_lost_its_device()) {
+            stretch.fused->submit(thread, shared_from_this(), values);
+            continue;
+        }
+        if (stretch.fused) std::call_once(stretch.wired, [&] { wire(thread, stretch); });
+        submit_gate(thread, stretch, values);
+    }
+}
+
+/// Makes the check that submitting each stretch will, so that a replay is refused before any of it is submitted.
+void Tape::check_contents() const {
+    std::vector<const DataState*> written;
+    std::optional<PlannedWrites> planned; // most replays never need it
+    for (std::size_t index = 1; index < stretches.size(); ++index) {
+        for (const Operand operand : stretches[index - 1].operands) {
+            if (operand.writes()) written.push_back(operand.data());
+        }
+        for (const Operand operand : stretches[index].operands) {
+            if (!operand.reads()) continue;
+            const std::scoped_lock lock{operand.data()->root->lock};
+            if (is_defined(*operand.data())) continue;
+            if (!planned) planned.emplace();
+            for (const DataState* data : std::exchange(written, {})) planned->add(*data);
+            if (!planned->define(*operand.data())) check_access(replay_name().text(), operand);
+        }
     }
 }
 
@@ -89,6 +117,8 @@ void rewind(Task& task) {
     task.set(Trait::writes_back, false);
     if (!task.rare) return;
     task.rare->failure.reset();
+    task.rare->failed_attempts = 0;
+    task.rare->was_diverted = task.rare->skips_policy = false;
     if (task.rare->recorded_operands.empty()) return;
     std::ranges::copy(task.rare->recorded_operands, task.operands().begin());
     task.set(Trait::has_copies, false);

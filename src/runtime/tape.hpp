@@ -26,7 +26,8 @@ struct Stretch {
     std::vector<Operand> operands; ///< Each handle once, with what all its uses amount to.
 
     std::shared_ptr<FusedStretch> fused; ///< If they run as one task on a device.
-    // Otherwise:
+    // Otherwise, or once that device is lost:
+    std::once_flag wired;
     std::vector<Task*> roots;
     std::vector<Announcement> announcements;
     Task* exit = nullptr; ///< Follows them all.
@@ -58,6 +59,8 @@ public:
     std::vector<Cell> cells;
 
 private:
+    void check_contents() const;
+    void wire(Thread& thread, Stretch& stretch);
     void submit_gate(Thread& thread, Stretch& stretch, const Values& values);
 
     std::shared_ptr<Engine> engine_;

@@ -16,6 +16,10 @@ bool TransferLane::has_room() const {
     return in_flight_.size() < 2 || (in_flight_.size() < max_copies && bytes_in_flight_ < max_bytes);
 }
 
+bool TransferLane::moves_data(const Operation& copy) const {
+    return !copy.failed && !copy.is_void && !engine_->coherence->is_stranded(copy);
+}
+
 bool TransferLane::issue() {
     bool issued = false;
     for (; !waiting_.empty() && has_room(); issued = true) {
@@ -24,7 +28,7 @@ bool TransferLane::issue() {
         transfer.started = engine_->machine.now();
         bytes_in_flight_ += transfer.copy->bytes;
         try {
-            if (!transfer.copy->failed && !transfer.copy->is_void) start(transfer);
+            if (moves_data(*transfer.copy)) start(transfer);
         } catch (...) {
             transfer.job.reset();
             fail(*transfer.copy, std::current_exception());
@@ -79,12 +83,12 @@ void TransferLane::learn_rate(const Transfer& transfer) {
     const double now = engine_->machine.now();
     const double seconds = now - std::max(transfer.started, std::exchange(last_ended_, now));
     const double units = static_cast<double>(transfer.copy->bytes) / CostModel::link_unit;
-    if (units >= 1 && !transfer.copy->failed && !transfer.copy->is_void)
+    if (units >= 1 && moves_data(*transfer.copy))
         engine_->costs.learn(engine_->costs.link(worker_->id, transfer.copy->direction), seconds / units);
 }
 
 void TransferLane::fail(Operation& copy, std::exception_ptr error) {
-    engine_->coherence->fail(copy, make_failure(std::move(error), "transfer", worker_->name));
+    engine_->coherence->fault(copy, make_failure(std::move(error), "transfer", worker_->name));
 }
 
 } // namespace yoke::detail

@@ -30,6 +30,7 @@ private:
     };
 
     [[nodiscard]] bool has_room() const;
+    [[nodiscard]] bool moves_data(const Operation& copy) const;
     void start(Transfer& transfer);
     bool has_ended(Transfer& transfer);
     void learn_rate(const Transfer& transfer);

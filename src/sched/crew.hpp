@@ -64,6 +64,8 @@ public:
                 can_run = machine_->can_run(task, device.id);
             if (can_run) found.nodes |= std::uint64_t{1} << device.node;
         }
+        // Asked last, as a device may have been lost during the loop.
+        if (repeated_nodes_ != 0 && machine_->has_lost_devices()) found.nodes = ask_each_device(task);
         if (cpus_ == 0) return found;
         if (!task.is_restricted()) {
             // Some worker can run every task that is submitted.
@@ -113,6 +115,13 @@ public:
     }
 
 private:
+    [[nodiscard]] std::uint64_t ask_each_device(Task task) const {
+        std::uint64_t nodes = 0;
+        for (const WorkerInfo& device : devices()) {
+            if (machine_->can_run(task, device.id)) nodes |= std::uint64_t{1} << device.node;
+        }
+        return nodes;
+    }
     /// Whether the task has the same implementations and run time here as on the device before.
     [[nodiscard]] bool is_like_previous(const WorkerInfo& device, Task task) const {
         return (repeated_nodes_ >> device.node & 1U) != 0 && !task.is_restricted();

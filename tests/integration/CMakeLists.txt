@@ -1,5 +1,6 @@
 yoke_test(integration_test
-    config_test.cpp data_test.cpp device_test.cpp dynamic_test.cpp failure_test.cpp gateway_test.cpp memory_test.cpp
+    config_test.cpp data_test.cpp device_test.cpp dynamic_test.cpp failure_test.cpp gateway_test.cpp
+    lost_device_test.cpp memory_test.cpp retry_test.cpp
     partition_test.cpp policy_test.cpp replay_test.cpp simulation_test.cpp task_test.cpp waiting_test.cpp)
 
 add_library(test_policy MODULE loadable_policy.cpp)

@@ -260,6 +260,47 @@ TEST_F(Gpu, EvictsUnderAMemoryLimit) {
     EXPECT_GE(rt.statistics().evictions, 37U);
 }
 
+__global__ void add_and_trap_kernel(int value, DeviceSpan<int> xs) {
+    xs[threadIdx.x] += value;
+    __trap();
+}
+
+void lose_the_gpu() {
+    Config config = with_gpus(1);
+    config.cuda_devices = 1;
+    config.scheduler = "dmda";
+    const Duration slow_on_cpus{[](const WorkerInfo& worker) { return worker.is_device() ? 0.0 : 1000.0; }};
+    const auto trap = on_cuda([](cuda::Context& gpu, int value, DeviceSpan<int> xs) {
+        add_and_trap_kernel<<<1, 32, 0, gpu.stream()>>>(value, xs);
+    });
+    std::vector<int> memory(count, 1);
+    {
+        Runtime rt{config};
+        const auto on_the_host = rt.borrow(std::span{memory});
+        const auto only_there = rt.vector<int>(count);
+        rt.submit(fill, 1, write(only_there));
+        rt.submit(add_on_gpu, 1, read_write(only_there));
+        rt.wait();
+
+        rt.submit(Codelet{"trap", on_cpu(add_to_all), trap}, 1, read_write(on_the_host), slow_on_cpus);
+        const Codelet anywhere{"add", on_cpu(add_to_all), std::get<0>(add_on_gpu.implementations())};
+        for (int i = 0; i < 100; ++i) rt.submit(anywhere, 1, read_write(on_the_host), slow_on_cpus);
+        EXPECT_NO_THROW(rt.wait());
+        EXPECT_TRUE(memory == std::vector(count, 102));
+        EXPECT_TRUE(throws<DeviceLost>([&] { values_of(rt, only_there); }, {"cuda 0 is lost", "LaunchFailure"}));
+        EXPECT_THROW(rt.async(add_on_gpu, 1, write(only_there)).get(), DeviceLost);
+        rt.submit(fill, 3, write(only_there));
+        EXPECT_TRUE(values_of(rt, only_there) == std::vector(count, 3));
+    }
+    EXPECT_EQ(Runtime{config}.async([] { return 1; }).get(), 1);
+}
+
+// A trap ruins CUDA for the whole process, so the test has one of its own.
+TEST_F(Gpu, ATrapLosesTheGpuAndTheCpusCarryOn) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT((lose_the_gpu(), std::exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "cuda 0 is lost");
+}
+
 TEST_F(Gpu, LoopsVisitEachIndexOnce) {
     Runtime rt{with_gpus(0)};
     expect_each_index_once(rt);

@@ -115,6 +115,23 @@ TEST_P(Replay, BorrowedMemoryIsCurrentOnceTheRecordingIsGone) {
     EXPECT_EQ(value, 1000);
 }
 
+TEST_P(Replay, IsRefusedWholeIfALateTaskWouldReadNothing) {
+    const auto v = rt.vector<int>(4);
+    const auto halves = v.split(2);
+    int runs = 0;
+    const Recording step = rt.record([&] {
+        rt.submit([&](std::span<int> half) { fill(++runs, half); }, write(halves[0]));
+        rt.submit(add_to_all, 1, read_write(v));
+    });
+    EXPECT_TRUE(throws<UsageError>([&] { rt.replay(step); }, {"never been written"}));
+    rt.wait();
+    EXPECT_EQ(runs, 0);
+
+    rt.submit(fill, 5, write(halves[1]));
+    rt.replay(step);
+    EXPECT_THAT(values_of(rt, v), ElementsAre(2, 2, 6, 6));
+}
+
 TEST(Recording, RefusesWhatCannotBeRepeatedAndStaysUsable) {
     Runtime rt{machine(1)};
     int value = 0;

@@ -170,7 +170,9 @@ struct Replication : testing::Test {
     std::map<char, DataState> handles;
     FakeDevice first{false};
     FakeDevice second{true};
-    Coherence coherence{std::array{DeviceSpec{&first, 3 * size}, DeviceSpec{&second, 3 * size}}, [](NodeId) {}};
+    FailureLog failures;
+    Coherence coherence{std::array{DeviceSpec{&first, 3 * size}, DeviceSpec{&second, 3 * size}}, failures,
+                        [](NodeId) {}};
     std::vector<Coherence::Arrival> arrivals;
 };
 

@@ -236,7 +236,10 @@ bool implements(Kind kind) {
 template <std::size_t... I, class Sink, class Body, class... Args>
 void build_indexed(std::index_sequence<I...> /*positions*/, Submission& submission, const auto& use, Sink sink,
                    Body&& body, Args&&... args) {
-    if constexpr (is_codelet<std::decay_t<Body>>) submission.set(body.name());
+    if constexpr (is_codelet<std::decay_t<Body>>) {
+        submission.set(body.name());
+        submission.set(body.retry());
+    }
     auto operands = operand_buffer<std::decay_t<Args>...>();
     [[maybe_unused]] std::array<std::size_t, sizeof...(Args)> first{};
     ((first[I] = operands.size(), Argument<std::decay_t<Args>>::declare(args, submission, operands)), ...);

@@ -48,6 +48,9 @@ struct TaskType {
     // Of dynamic codelets only:
     void (*done)(void* closure, const std::exception_ptr& error) = nullptr;
     const std::type_info* state_type = nullptr;
+
+    /// Whether a task whose body has been called can be run afresh.
+    [[nodiscard]] bool can_run_again() const { return repeatable || state_type; }
 };
 
 /// The options that few tasks have, kept off the common path.
@@ -63,6 +66,7 @@ struct RareOptions {
     std::shared_ptr<BundleState> bundle;
     DataPointer completion; ///< The token behind a future.
     std::size_t cores = 0;  ///< The size of the task's team; 0 if it has none.
+    unsigned retries = 0;
 
     // The engine's own:
     std::vector<std::uint32_t> allowed;          ///< By worker, the implementations that `can_execute` accepted.
@@ -70,6 +74,12 @@ struct RareOptions {
     std::shared_ptr<Failure> failure;            ///< What went wrong before the task could start.
     std::vector<Operand> recorded_operands;      ///< As they were before a worker put its own copies in.
     std::size_t stands_for = 1;                  ///< How many of the program's tasks it does the work of.
+    unsigned failed_attempts = 0;                ///< On devices, under `Retry`.
+    bool was_diverted = false;                   ///< A lost device has handed it back to the policy.
+    bool skips_policy = false;                   ///< The engine has picked its worker.
+    bool stands_in = false;                      ///< For a task that a lost device had admitted.
+
+    [[nodiscard]] bool may_retry() const { return failed_attempts < retries; }
 };
 
 struct Submission {
@@ -93,6 +103,9 @@ struct Submission {
     void set(Inline /*option*/) { is_inline = true; }
     void set(OnWorker option) { rare_options().worker = option.worker; }
     void set(OnKind option) { rare_options().kind = option.kind; }
+    void set(Retry option) {
+        if (option.times > 0 || rare) rare_options().retries = option.times;
+    }
     void set(const CanExecute& option) { rare_options().can_execute = option.predicate; }
     void set(const Duration& option) { rare_options().duration = option.predict; }
     void set(const OnDone& option) { rare_options().on_done = option.callback; }

@@ -227,6 +227,27 @@ TEST_F(Opencl, WorkThatEndsBadlyFailsItsTask) {
     EXPECT_EQ(values_of(rt, v), std::vector(4, 2));
 }
 
+TEST_F(Opencl, ADeviceThatIsGoneLeavesItsWorkToOthers) {
+    Config config = opencl_machine();
+    config.scheduler = "dmda";
+    Runtime rt{config};
+    const auto on_both = rt.vector<int>(4);
+    const auto only_there = rt.vector<int>(4);
+    for (const auto& v : {on_both, only_there}) {
+        rt.submit(fill, 1, write(v));
+        rt.submit(add_anywhere, 1, read_write(v), on_opencl_device);
+    }
+    EXPECT_EQ(values_of(rt, on_both), std::vector(4, 2));
+    rt.wait();
+
+    driver().fails_events = true;
+    driver().answer(CL_DEVICE_AVAILABLE, cl_bool{CL_FALSE});
+    const Duration slow_on_cpus{[](const WorkerInfo& worker) { return worker.is_device() ? 0.0 : 100.0; }};
+    rt.submit(add_anywhere, 1, read_write(on_both), slow_on_cpus);
+    EXPECT_EQ(values_of(rt, on_both), std::vector(4, 3));
+    EXPECT_TRUE(throws<DeviceLost>([&] { values_of(rt, only_there); }, {"opencl 0", "CL_OUT_OF_RESOURCES"}));
+}
+
 TEST_F(Opencl, DataLargerThanOneBufferGoesElsewhere) {
     driver().answer(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{4 * kib});
     Runtime rt{opencl_machine()};
