@@ -159,6 +159,7 @@ void advance_hold(Thread& thread, Task& task) {
 
     if (hold->callback && failure) {
         thread.engine.failures.report(failure, task.epoch);
+        if (hold->mode != Mode::read) data.poison.set(failure); // it lacks the callback's change
         const InsideTask inside{thread}; // the callback may hold the last copy of a handle
         hold->callback = nullptr;
         return finish(thread, task);

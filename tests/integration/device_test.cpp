@@ -222,6 +222,15 @@ TEST_F(Faults, AFailedDownloadIsNeverSilent) {
     EXPECT_EQ(values_of(rt, v), std::vector(count, 3));
 }
 
+TEST_F(Faults, ACallbackThatCannotGetItsDataPoisonsIt) {
+    break_down(sim::Operation::download);
+    rt.submit(fill, 2, write(v), on_device(rt));
+    rt.acquire_async(read_write(v), [](auto guard) { add_to_all(1, *guard); });
+    EXPECT_THROW(rt.wait_for_tasks(), DeviceError);
+    repair();
+    EXPECT_THROW(values_of(rt, v), DeviceError);
+}
+
 TEST_F(Faults, AFailedPeerCopyFailsTheReader) {
     const auto owned = rt.vector<int>(count);
     break_down(sim::Operation::peer_copy);
