@@ -4,6 +4,7 @@ add_subdirectory(stress)
 # A user's program would need the sanitizer's flags to link against a sanitized library.
 if(NOT YOKE_SANITIZE)
     add_subdirectory(manual)
+    add_subdirectory(model)
     add_subdirectory(package)
 endif()
 if(YOKE_BUILD_BENCHMARKS)
