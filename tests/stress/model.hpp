@@ -2,6 +2,7 @@
 
 // The data of a random program, and what it would hold had every task run at its submission.
 
+#include "random_program.hpp"
 #include "step.hpp"
 
 #include <algorithm>
@@ -22,14 +23,17 @@ struct Root {
     std::size_t cols = 0;
     std::vector<Word> expected;
 
-    bool defined = false;  ///< Written since it was created or invalidated.
-    bool poisoned = false; ///< Only if `fragile`.
-    bool fragile = false;  ///< Failures may reach it. It is never split, so poison needs no finer grain.
+    bool defined = false;     ///< Written since it was created or invalidated.
+    bool poisoned = false;    ///< Only if `fragile`.
+    bool is_released = false; ///< It has no handle any more.
+    bool fragile = false;     ///< Failures may reach it. It is never split, so poison needs no finer grain.
+    FaultCount sound_at = 0;  ///< Only faults after this many can explain an error in reading it.
 
     std::shared_ptr<void> storage; ///< Null for owned data.
     MatrixView<Word> memory;
 
     [[nodiscard]] bool readable() const { return defined && !poisoned; }
+    [[nodiscard]] std::string memory_name() const { return "the memory of matrix " + std::to_string(number); }
 };
 
 /// A handle to a root, or to a piece of one.
@@ -59,6 +63,10 @@ struct Region {
     }
 };
 
+inline bool is_output(Mode mode) {
+    return mode != Mode::read && mode != Mode::scratch;
+}
+
 /// Whether one task may use both.
 inline bool compatible(const Region& a, Mode a_mode, const Region& b, Mode b_mode) {
     if (a.root != b.root || (a_mode == Mode::read && b_mode == Mode::read)) return true;
@@ -83,13 +91,13 @@ inline void compare(const std::vector<Word>& actual, const std::vector<Word>& ex
                    std::to_string(expected.size())};
 }
 
-/// Checks borrowed memory, and the gaps between its columns, which nothing may touch.
-inline void check_memory(const Root& root) {
-    if (!root.storage) return;
-    const std::string name = "the memory of matrix " + std::to_string(root.number);
+/// Whether borrowed memory lacks the model's value. Throws if the gaps between its columns have been touched.
+inline bool is_stale(const Root& root) {
+    if (!root.storage) return false;
     const auto gaps = packed(root.memory.block(root.rows, 0, root.memory.ld() - root.rows, root.cols));
-    compare(gaps, std::vector<Word>(gaps.size(), Root::padding), "the padding in " + name);
-    if (root.readable()) compare(packed(root.memory), root.expected, name);
+    if (gaps != std::vector<Word>(gaps.size(), Root::padding))
+        throw Mismatch{root.memory_name() + " has lost its padding"};
+    return root.readable() && packed(root.memory) != root.expected;
 }
 
 } // namespace yoke::test

@@ -2,27 +2,26 @@
 
 #include "program.hpp"
 
+#include <numeric>
+
 namespace yoke::test {
-namespace {
 
-constexpr std::size_t root_count = 20;
-constexpr std::size_t action_count = 250;
+Program::Program(const Config& config, Features features, std::uint64_t seed, Scale scale, Surroundings& surroundings)
+    : Dice{seed}, features_{features}, scale_{scale}, surroundings_{&surroundings},
+      rt_{std::make_unique<Runtime>(config)} {}
 
-} // namespace
-
-Program::Program(const Config& config, Features features, std::uint64_t seed)
-    : features_{features}, random_{seed}, rt_{std::make_unique<Runtime>(config)} {}
-
-void Program::run() {
-    for (std::size_t i = 0; i < root_count; ++i) add_root();
-    for (std::size_t i = 0; i < action_count; ++i) {
+Summary Program::run() {
+    for (std::size_t i = 0; i < scale_.roots; ++i) add_root();
+    for (std::size_t i = 0; i < scale_.actions; ++i) {
         try {
             act();
+            surroundings_->pass_time();
         } catch (const std::exception& error) {
             throw Mismatch{"action " + std::to_string(i) + ": " + error.what()};
         }
     }
     finish();
+    return summary_;
 }
 
 Region Program::any_region() {
@@ -35,6 +34,10 @@ Region Program::defined_region() {
     Region region = any_region();
     define(*region.root);
     return region;
+}
+
+Region Program::whole(const Root& root) const {
+    return *std::ranges::find_if(regions_, [&](const Region& r) { return r.root == &root && r.path.empty(); });
 }
 
 WorkerId Program::any_worker() {
@@ -62,6 +65,7 @@ void Program::act() {
         Action{Feature::invalidate, 3, &Program::invalidate},
         Action{Feature::hints, 10, &Program::hint},
         Action{Feature::destruction, 2, &Program::retire_root},
+        Action{Feature::replay, 4, &Program::replay},
     };
     std::size_t draw = below(100);
     for (const Action& action : actions) {
@@ -78,22 +82,44 @@ void Program::finish() {
     for (const Region& region : regions_) {
         if (region.path.empty() && region.root->defined) acquire_as<Mode::read>(region);
     }
+    const Statistics statistics = rt_->statistics();
+    summary_.tasks = std::reduce(statistics.tasks.begin(), statistics.tasks.end());
+    summary_.evictions = statistics.evictions;
 
     // Leaves work for the destructors, of the runtime or of the handles, to finish.
     features_.reset(static_cast<std::size_t>(Feature::futures));
     if (!has(Feature::failures)) {
-        for (std::size_t i = 0; i < root_count; ++i) random_task();
+        for (std::size_t i = 0; i < scale_.roots; ++i) random_task();
     }
-    if (one_in(2)) regions_.clear();
+    if (one_in(2)) {
+        recorded_.reset();
+        regions_.clear();
+        if (one_in(2)) check_for_leaks();
+    }
     rt_.reset();
-    for (const Root& root : roots_) check_memory(root);
+    for (Root& root : roots_) check_released(root);
 
     if (!callback_errors_.empty()) throw Mismatch{callback_errors_.front()};
-    if (callbacks_due_ != 0) throw Mismatch{"a callback of acquire_async was never called"};
+    if (callbacks_due_ != 0 && !is_exposed(0)) throw Mismatch{"a callback of acquire_async was never called"};
 }
 
-void run_random_program(const Config& config, Features features, std::uint64_t seed) {
-    Program{config, features, seed}.run();
+void Program::check_for_leaks() {
+    outcome_of(0, "the last wait", [&] { rt_->wait(); });
+    const std::vector<std::size_t> bytes = rt_->statistics().allocated_bytes;
+    if (std::reduce(bytes.begin(), bytes.end()) > 0) throw Mismatch{"memory is still in use after the last handle"};
+}
+
+std::string to_string(Features features) {
+    std::string list;
+    for (std::size_t i = 0; i < features.size(); ++i) {
+        if (features[i]) list.append(list.empty() ? "" : ",").append(feature_names.at(i));
+    }
+    return list;
+}
+
+Summary run_random_program(const Config& config, Features features, std::uint64_t seed, Scale scale,
+                           Surroundings& surroundings) {
+    return Program{config, features, seed, scale, surroundings}.run();
 }
 
 } // namespace yoke::test

@@ -1,20 +1,19 @@
 #pragma once
 
+#include "dice.hpp"
 #include "model.hpp"
-#include "random_program.hpp"
 
 #include <deque>
 #include <mutex>
-#include <random>
 
 namespace yoke::test {
 
 /// Each action does something to the runtime and the same to the model. The actions depend on the seed alone.
-class Program {
+class Program : Dice {
 public:
-    Program(const Config& config, Features features, std::uint64_t seed);
+    Program(const Config& config, Features features, std::uint64_t seed, Scale scale, Surroundings& surroundings);
 
-    void run();
+    Summary run();
 
 private:
     struct Use {
@@ -25,24 +24,32 @@ private:
         Future<Word> future;
         Word salt;
         bool fails;
+        FaultCount sound_at;
+    };
+    struct Recorded {
+        Recording recording;
+        std::vector<Job> jobs;
+        std::vector<Use> uses;
+        bool is_pinned = false;
     };
 
     [[nodiscard]] bool has(Feature feature) const { return features_[static_cast<std::size_t>(feature)]; }
-    // Not the standard distributions, whose results differ between libraries.
-    std::size_t below(std::size_t limit) { return random_() % limit; }
-    bool one_in(std::size_t count) { return below(count) == 0; }
-    Word random_word() { return static_cast<Word>(random_()); }
+    [[nodiscard]] bool is_exposed(FaultCount sound_at) const { return sound_at < surroundings_->faults(); }
     Region any_region();
     /// Any region, written first if it was undefined.
     Region defined_region();
+    [[nodiscard]] Region whole(const Root& root) const;
     WorkerId any_worker();
 
     void act();
     void finish();
+    void check_for_leaks();
 
     // program_data.cpp
     void add_root();
+    Matrix<Word> any_matrix(Root& root, bool read_only);
     void retire_root();
+    void check_released(Root& root);
     std::vector<Region> split(const Region& parent, Halo halo);
     void add_partition();
     void drop_children();
@@ -54,10 +61,18 @@ private:
     void define(Root& root);
     Mode any_output_mode();
     void add_use(std::vector<Use>& uses, Mode mode);
+    void add_inputs(std::vector<Use>& uses);
     void random_task();
     void submit(std::vector<Use> uses, bool throws = false);
-    void choose_options(Step& step);
+    Step step_for(const std::vector<Use>& uses);
+    static Job model_job(const std::vector<Use>& uses, Word salt);
+    /// As `Root::sound_at`, for a task that is submitted now and reads nothing.
+    [[nodiscard]] FaultCount soundness_of_task(bool is_pinned) const;
     void get_future();
+
+    // program_replay.cpp
+    void record();
+    void replay();
 
     // program_host.cpp
     template <Mode M>
@@ -67,11 +82,17 @@ private:
     void acquire_async();
     void wait_for_handle();
     void wait_for_all();
-    /// Checks that `call` rethrows a task's exception exactly if `fails`.
-    void expect_outcome(bool fails, const std::string& what, const std::function<void()>& call);
+    enum class Outcome : std::uint8_t { success, task_threw, fault };
+    /// Only faults after `sound_at` may make `call` throw anything but a task's exception.
+    Outcome outcome_of(FaultCount sound_at, const std::string& what, const std::function<void()>& call);
+    /// Checks that `call` throws if `fails`, and otherwise only for a fault. Returns whether it succeeded.
+    bool expect_outcome(bool fails, FaultCount sound_at, const std::string& what, const std::function<void()>& call);
 
     Features features_;
-    std::mt19937_64 random_;
+    Scale scale_;
+    Surroundings* surroundings_;
+    Summary summary_;
+    FaultCount settled_faults_ = 0; ///< Those whose effects have all been seen.
     std::size_t partitions_ = 0;
     bool wait_may_throw_ = false;  ///< A task has failed or been cancelled since the last `wait`.
     bool wait_must_throw_ = false; ///< One has thrown, and nothing can have collected that.
@@ -84,6 +105,7 @@ private:
     std::unique_ptr<Runtime> rt_;
     std::vector<Region> regions_;
     std::vector<Pending> pending_;
+    std::optional<Recorded> recorded_;
 };
 
 } // namespace yoke::test

@@ -6,8 +6,9 @@ namespace yoke::test {
 namespace {
 
 /// Few enough that copies find a partner. None is over `max_matrix_bytes`.
-constexpr std::array<std::array<std::size_t, 2>, 7> sizes{
-    {{32, 32}, {32, 32}, {29, 31}, {40, 17}, {1000, 1}, {1, 40}, {1, 1}}};
+using Sizes = std::array<std::array<std::size_t, 2>, 7>;
+constexpr Sizes sizes{{{32, 32}, {32, 32}, {29, 31}, {40, 17}, {1000, 1}, {1, 40}, {1, 1}}};
+constexpr Sizes small_sizes{{{12, 16}, {12, 16}, {11, 7}, {11, 7}, {150, 1}, {1, 9}, {1, 1}}};
 constexpr std::size_t max_depth = 3;
 
 template <class Allocator>
@@ -21,37 +22,54 @@ void give_memory(Root& root, std::size_t ld, const Allocator& allocator) {
 
 } // namespace
 
+Matrix<Word> Program::any_matrix(Root& root, bool read_only) {
+    // Pinned memory or the disk may run out.
+    const auto succeeds = [&](const std::function<void()>& allocate) {
+        return outcome_of(surroundings_->faults(), "allocating", allocate) == Outcome::success;
+    };
+    if (Matrix<Word> owned; !read_only && one_in(2)) {
+        const Placement placement = one_in(4) ? Placement::pinned() : Placement{};
+        if (succeeds([&] { owned = rt_->matrix<Word>(root.rows, root.cols, placement); })) return owned;
+    }
+    std::ranges::generate(root.expected, [&] { return random_word(); });
+    const std::size_t ld = root.rows + (one_in(2) ? 0 : 1 + below(7));
+    if (one_in(2) || !succeeds([&] { give_memory(root, ld, rt_->pinned_allocator<Word>()); })) {
+        give_memory(root, ld, std::allocator<Word>{});
+    }
+    const Word* const constant = root.memory.data();
+    return read_only ? rt_->borrow(MatrixLayout<Word>{root.rows, root.cols, ld}, {constant}) : rt_->borrow(root.memory);
+}
+
 void Program::add_root() {
-    const auto [rows, cols] = sizes.at(below(sizes.size()));
+    const auto [rows, cols] = (scale_.small_matrices ? small_sizes : sizes).at(below(sizes.size()));
     Root& root = roots_.emplace_back(Root{roots_.size(), rows, cols, std::vector<Word>(rows * cols)});
     root.fragile = has(Feature::failures) && !(has(Feature::partitions) && one_in(3));
 
-    Region region{{}, &root};
-    if (one_in(2)) {
-        region.data = rt_->matrix<Word>(rows, cols, one_in(4) ? Placement::pinned() : Placement{});
-    } else {
-        std::ranges::generate(root.expected, [&] { return random_word(); });
-        const std::size_t ld = rows + (one_in(2) ? 0 : 1 + below(7));
-        if (one_in(3)) {
-            give_memory(root, ld, rt_->pinned_allocator<Word>());
-        } else {
-            give_memory(root, ld, std::allocator<Word>{});
-        }
-        region.read_only = one_in(10);
-        const Word* const constant = root.memory.data();
-        region.data =
-            region.read_only ? rt_->borrow(MatrixLayout<Word>{rows, cols, ld}, {constant}) : rt_->borrow(root.memory);
-    }
+    Region region{.root = &root, .read_only = one_in(20)};
+    region.data = any_matrix(root, region.read_only);
+    root.sound_at = surroundings_->faults();
     if (has(Feature::reduce) && !region.read_only) reduce_by_addition(*rt_, region.data);
     regions_.push_back(std::move(region));
 }
 
 void Program::retire_root() {
     Root* const root = any_region().root;
+    if (recorded_ && std::ranges::any_of(recorded_->uses, [&](const Use& use) { return use.region.root == root; })) {
+        recorded_.reset();
+    }
     if (one_in(2)) std::erase_if(regions_, [&](const Region& r) { return r.root == root && r.path.empty(); });
     std::erase_if(regions_, [&](const Region& region) { return region.root == root; });
-    check_memory(*root);
+    check_released(*root);
     add_root();
+}
+
+/// A destructor cannot throw, so if it could not write back, the next wait has to.
+void Program::check_released(Root& root) {
+    root.is_released = true;
+    if (!is_stale(root)) return;
+    if (!is_exposed(root.sound_at)) throw Mismatch{root.memory_name() + " differs from the model"};
+    root.poisoned = true;
+    wait_must_throw_ |= summary_.errors == 0;
 }
 
 std::vector<Region> Program::split(const Region& parent, Halo halo) {
@@ -117,6 +135,7 @@ void Program::copy() {
         for_each_word(tile_of(Mode::write, to.expected()), {},
                       [&](Word& word, std::size_t row, std::size_t col) { word = source(row, col); });
         to.root->defined = true;
+        to.root->sound_at = std::min({soundness_of_task(false), from.root->sound_at, to.root->sound_at});
         to.root->poisoned = from.root->poisoned;
         wait_may_throw_ |= from.root->poisoned;
         return;

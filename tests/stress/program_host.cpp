@@ -10,25 +10,40 @@ void change(Mode mode, Word salt, MatrixView<const Word> view) {
     run_on_host({salt, false, 1, {tile_of(mode, view)}});
 }
 
-bool rethrows(const std::function<void()>& call) {
-    try {
-        call();
-    } catch (const Injected&) {
-        return true;
-    }
-    return false;
-}
-
 } // namespace
 
-void Program::expect_outcome(bool fails, const std::string& what, const std::function<void()>& call) {
-    if (rethrows(call) != fails) throw Mismatch{what + (fails ? " hid a failure" : " reported a false failure")};
-    if (fails) wait_must_throw_ = false;
+Program::Outcome Program::outcome_of(FaultCount sound_at, const std::string& what, const std::function<void()>& call) {
+    const auto explain = [&](const std::exception& error) {
+        if (!is_exposed(sound_at)) throw Mismatch{what + " threw what no fault explains: " + error.what()};
+        ++summary_.errors;
+        return Outcome::fault;
+    };
+    try {
+        call();
+        return Outcome::success;
+    } catch (const Injected&) {
+        return Outcome::task_threw;
+    } catch (const DeviceError& error) {
+        return explain(error);
+    } catch (const CapacityError& error) {
+        return explain(error);
+    } catch (const std::bad_alloc& error) {
+        return explain(error);
+    }
+}
+
+bool Program::expect_outcome(bool fails, FaultCount sound_at, const std::string& what,
+                             const std::function<void()>& call) {
+    const Outcome outcome = outcome_of(sound_at, what, call);
+    if (fails && outcome == Outcome::success) throw Mismatch{what + " hid a failure"};
+    if (!fails && outcome == Outcome::task_threw) throw Mismatch{what + " reported a false failure"};
+    if (outcome != Outcome::success) wait_must_throw_ = false;
+    return outcome == Outcome::success;
 }
 
 template <Mode M>
 void Program::acquire_as(const Region& region) {
-    expect_outcome(region.root->poisoned, "acquiring " + region.name(), [&] {
+    expect_outcome(region.root->poisoned, region.root->sound_at, "acquiring " + region.name(), [&] {
         const auto guard = rt_->acquire(Access<MatrixLayout<Word>, M>{&region.data});
         const auto expected = packed(region.expected());
         const std::string what = "the guard of " + region.name();
@@ -41,6 +56,7 @@ void Program::acquire_as(const Region& region) {
         } else if (!region.read_only && has(Feature::acquire) && one_in(2)) {
             submit({{Mode::read_write, region}});
         }
+        surroundings_->pass_time();
         if (M != Mode::write) compare(packed(*guard), expected, what);
         change(M, salt, *guard);
     });
@@ -58,9 +74,11 @@ void Program::try_acquire() {
     const Region region = defined_region();
     if (region.root->poisoned) return;
     // Success depends on timing, so this only reads, and draws no random number afterwards.
-    if (const auto guard = rt_->try_acquire(read(region.data))) {
-        compare(packed(**guard), packed(region.expected()), "try_acquire of " + region.name());
-    }
+    const std::string what = "try_acquire of " + region.name();
+    expect_outcome(false, region.root->sound_at, what, [&] {
+        if (const auto guard = rt_->try_acquire(read(region.data)))
+            compare(packed(**guard), packed(region.expected()), what);
+    });
 }
 
 void Program::acquire_async() {
@@ -86,18 +104,29 @@ void Program::acquire_async() {
 
 void Program::wait_for_handle() {
     const Region region = defined_region();
-    expect_outcome(region.root->poisoned, "waiting for " + region.name(), [&] { rt_->wait(region.data); });
-    if (region.root->storage && region.root->readable()) {
+    const Root& root = *region.root;
+    if (expect_outcome(root.poisoned, root.sound_at, "waiting for " + region.name(), [&] { rt_->wait(region.data); }) &&
+        root.storage) {
         compare(packed(region.memory()), packed(region.expected()), "after wait, the memory of " + region.name());
     }
 }
 
 void Program::wait_for_all() {
-    const bool threw = rethrows([&] { rt_->wait(); });
-    if (threw && !wait_may_throw_) throw Mismatch{"wait reported a false failure"};
-    if (!threw && wait_must_throw_) throw Mismatch{"wait hid a failure"};
+    const Outcome outcome = outcome_of(0, "wait", [&] { rt_->wait(); });
+    if (outcome == Outcome::task_threw && !wait_may_throw_) throw Mismatch{"wait reported a false failure"};
+    if (outcome == Outcome::success && wait_must_throw_) throw Mismatch{"wait hid a failure"};
     wait_may_throw_ = wait_must_throw_ = false;
-    for (const Root& root : roots_) check_memory(root);
+    for (const Root& root : roots_) {
+        if (!is_stale(root)) continue;
+        if (outcome != Outcome::success && is_exposed(root.sound_at)) continue;
+        // If an earlier call collected the failure, the data must still be poisoned.
+        if (root.is_released || expect_outcome(false, root.sound_at, "waiting for " + root.memory_name(),
+                                               [&] { rt_->wait(whole(root).data); })) {
+            throw Mismatch{"after wait, " + root.memory_name() + " differs from the model"};
+        }
+    }
+    const FaultCount faults = surroundings_->faults();
+    if (surroundings_->settle()) settled_faults_ = faults;
 }
 
 } // namespace yoke::test

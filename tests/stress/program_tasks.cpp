@@ -5,10 +5,6 @@
 namespace yoke::test {
 namespace {
 
-bool is_output(Mode mode) {
-    return mode != Mode::read && mode != Mode::scratch;
-}
-
 bool accumulates(Mode mode) {
     return mode == Mode::commute || mode == Mode::reduce;
 }
@@ -17,14 +13,13 @@ bool accumulates(Mode mode) {
 
 void Program::define(Root& root) {
     if (root.defined) return;
-    const Region whole = *std::ranges::find_if(regions_, [&](auto& r) { return r.root == &root && r.path.empty(); });
     if (has(Feature::partitions) && !root.fragile && one_in(3)) {
-        for (const Region& child : split(whole, {})) submit({{Mode::write, child}});
+        for (const Region& child : split(whole(root), {})) submit({{Mode::write, child}});
     } else if (has(Feature::reduce) && one_in(3)) {
         std::ranges::fill(root.expected, 0);
-        submit({{Mode::reduce, whole}});
+        submit({{Mode::reduce, whole(root)}});
     } else {
-        submit({{Mode::write, whole}});
+        submit({{Mode::write, whole(root)}});
     }
 }
 
@@ -47,6 +42,11 @@ void Program::add_use(std::vector<Use>& uses, Mode mode) {
     uses.push_back({mode, std::move(region)});
 }
 
+void Program::add_inputs(std::vector<Use>& uses) {
+    for (std::size_t reads = below(max_uses); reads > 0; --reads) add_use(uses, Mode::read);
+    if (has(Feature::scratch) && one_in(4)) add_use(uses, Mode::scratch);
+}
+
 void Program::random_task() {
     std::vector<Use> uses;
     const Mode mode = any_output_mode();
@@ -60,22 +60,36 @@ void Program::random_task() {
     // Accumulating tasks come in bursts, or they would rarely meet.
     for (std::size_t burst = accumulates(mode) ? 1 + below(4) : 1; burst > 0; --burst) {
         uses = outputs;
-        for (std::size_t reads = below(max_uses); reads > 0; --reads) add_use(uses, Mode::read);
-        if (has(Feature::scratch) && one_in(4)) add_use(uses, Mode::scratch);
+        add_inputs(uses);
         submit(uses, has(Feature::failures) && one_in(40));
     }
 }
 
-void Program::choose_options(Step& step) {
-    step.as_lists = one_in(4);
+Step Program::step_for(const std::vector<Use>& uses) {
+    Step step{.salt = random_word(), .as_lists = one_in(4)};
+    for (const Use& use : uses) step.uses.push_back({use.mode, use.region.data});
     if (has(Feature::priorities)) step.priority = static_cast<int>(below(7)) - 3;
-    if (!has(Feature::pinning) || one_in(4)) return;
+    if (!has(Feature::pinning) || one_in(4)) return step;
     const WorkerId worker = any_worker();
     if (one_in(3)) {
         step.kind = rt_->workers()[worker].kind;
     } else {
         step.worker = worker;
     }
+    return step;
+}
+
+Job Program::model_job(const std::vector<Use>& uses, Word salt) {
+    Job job{salt};
+    for (const Use& use : uses) {
+        if (use.mode != Mode::scratch) job.tiles[job.count++] = tile_of(use.mode, use.region.expected());
+    }
+    return job;
+}
+
+FaultCount Program::soundness_of_task(bool is_pinned) const {
+    const bool may_lack_worker = surroundings_->has_lost_a_device() && (is_pinned || rt_->workers()[0].is_device());
+    return may_lack_worker ? 0 : settled_faults_;
 }
 
 void Program::submit(std::vector<Use> uses, bool throws) {
@@ -88,13 +102,13 @@ void Program::submit(std::vector<Use> uses, bool throws) {
     });
     if (!can_fail && cancelled) return;
 
-    Step step{{}, random_word(), throws && can_fail};
-    Job job{step.salt};
+    Step step = step_for(uses);
+    step.throws = throws && can_fail;
+    FaultCount sound_at = soundness_of_task(step.is_pinned());
     for (const Use& use : uses) {
-        step.uses.push_back({use.mode, use.region.data});
-        if (use.mode != Mode::scratch) job.tiles[job.count++] = tile_of(use.mode, use.region.expected());
+        const bool replaces_all = use.mode == Mode::write && use.region.path.empty();
+        if (!replaces_all && use.mode != Mode::scratch) sound_at = std::min(sound_at, use.region.root->sound_at);
     }
-    choose_options(step);
 
     if (has(Feature::futures) && one_in(5) && !(in_group && has(Feature::failures))) {
         std::optional<Completion> after;
@@ -102,21 +116,24 @@ void Program::submit(std::vector<Use> uses, bool throws) {
             const Pending& earlier = pending_[below(pending_.size())];
             if (can_fail || !earlier.fails) after = earlier.future;
             cancelled |= after && earlier.fails;
+            if (after) sound_at = std::min(sound_at, earlier.sound_at);
         }
-        pending_.push_back({async_step(*rt_, step, after), step.salt, cancelled || step.throws});
+        pending_.push_back({async_step(*rt_, step, after), step.salt, cancelled || step.throws, sound_at});
     } else {
         submit_step(*rt_, step);
     }
 
     const bool fails = cancelled || step.throws;
-    if (!fails) run_on_host(job);
+    if (!fails) run_on_host(model_job(uses, step.salt));
     for (const Use& use : uses) {
         if (!is_output(use.mode)) continue;
         use.region.root->defined = true;
         use.region.root->poisoned = fails;
+        use.region.root->sound_at = sound_at;
     }
     wait_may_throw_ |= fails;
     wait_must_throw_ |= step.throws && !cancelled;
+    surroundings_->pass_time();
 }
 
 void Program::get_future() {
@@ -124,7 +141,8 @@ void Program::get_future() {
     std::swap(pending_[below(pending_.size())], pending_.back());
     const Pending pending = std::move(pending_.back());
     pending_.pop_back();
-    expect_outcome(pending.fails, "a future", [&] { compare({pending.future.get()}, {pending.salt}, "a future"); });
+    expect_outcome(pending.fails, pending.sound_at, "a future",
+                   [&] { compare({pending.future.get()}, {pending.salt}, "a future"); });
 }
 
 } // namespace yoke::test

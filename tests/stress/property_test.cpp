@@ -8,6 +8,7 @@
 // and YOKE_TEST_POLICY its policy.
 
 #include "random_program.hpp"
+#include "seeds.hpp"
 #include "support/helpers.hpp"
 
 #include <yoke/scheduler.hpp>
@@ -96,14 +97,6 @@ Features parse_features(const std::string& list) {
     return features;
 }
 
-std::string to_string(Features features) {
-    std::string list;
-    for (std::size_t i = 0; i < features.size(); ++i) {
-        if (features[i]) list.append(list.empty() ? "" : ",").append(feature_names.at(i));
-    }
-    return list;
-}
-
 class Property : public testing::TestWithParam<Shape> {
 protected:
     void SetUp() override {
@@ -123,16 +116,11 @@ protected:
                       const std::string& policy = "auto") {
         // Shapes get different programs, so that together they cover more.
         const auto shape = std::ranges::find(shapes, GetParam().name, &Shape::name);
-        std::uint64_t first = 1000 * static_cast<std::uint64_t>(shape - shapes.begin());
-        std::uint64_t last = first + count - 1;
-        if (const char* seeds = std::getenv("YOKE_TEST_SEEDS")) {
-            const std::string range = seeds;
-            first = std::stoull(range);
-            last = std::stoull(range.substr(range.find('-') + 1));
-        }
+        const std::uint64_t first = 1000 * static_cast<std::uint64_t>(shape - shapes.begin());
+        const Seeds seeds = Seeds{first, first + count - 1}.unless_chosen();
         const char* chosen = std::getenv("YOKE_TEST_FEATURES");
         const char* chosen_policy = std::getenv("YOKE_TEST_POLICY");
-        for (std::uint64_t seed = first; seed <= last; ++seed) {
+        for (std::uint64_t seed = seeds.first; seed <= seeds.last; ++seed) {
             Config config = shape->config(seed);
             config.scheduler = chosen_policy ? chosen_policy : policy;
             const Features features = chosen ? parse_features(chosen) : choose(seed);
@@ -141,7 +129,8 @@ protected:
                                         " YOKE_TEST_POLICY=" + config.scheduler +
                                         " stress_test --gtest_filter='*AllButFailures/" + shape->name + "'";
             std::cout << command << '\n' << std::flush;
-            ASSERT_NO_THROW(run_random_program(config, features, seed)) << command;
+            Surroundings real;
+            ASSERT_NO_THROW(run_random_program(config, features, seed, {}, real)) << command;
         }
     }
 };

@@ -25,6 +25,8 @@ struct Step {
     int priority = 0;
     std::optional<WorkerId> worker;
     std::optional<Kind> kind;
+
+    [[nodiscard]] bool is_pinned() const { return worker || kind; }
 };
 
 void submit_step(Runtime& rt, const Step& step);
