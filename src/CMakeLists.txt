@@ -17,6 +17,9 @@ yoke_library(yoke
     runtime/fused_stretch.cpp runtime/recorder.cpp runtime/tape.cpp
     runtime/rescue.cpp runtime/retry.cpp
     runtime/teams.cpp runtime/thread.cpp runtime/transfer_lane.cpp runtime/virtual_time.cpp runtime/waiting.cpp
+    runtime/tracing.cpp
+    trace/arena.cpp trace/arrange.cpp trace/chrome.cpp trace/clock.cpp trace/graphviz.cpp trace/log.cpp
+    trace/progress.cpp trace/rows.cpp trace/text.cpp trace/timed_queue.cpp trace/timeline.cpp trace/tracer.cpp
     simulation/description.cpp simulation/simulate.cpp simulation/virtual_device.cpp)
 target_include_directories(yoke
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -32,7 +32,7 @@ class YOKE_API Event : public Interface {
 public:
     /// Whether all work before it has ended. Throws `DeviceError` if it ended badly.
     virtual bool reached() = 0;
-    /// The device's time from `start` to this event. Both are timed, and reached.
+    /// The device's time from `start` to this event. Both are timed and reached, and may be on different queues.
     [[nodiscard]] virtual double seconds_since(const Event& start) const = 0;
 };
 
@@ -153,6 +153,14 @@ struct Absence {
     std::string reason;
 };
 
+/// Shows tasks in a vendor's profiler. Any thread may call it, and each thread's calls nest.
+class YOKE_API Annotator : public Interface {
+public:
+    /// The calling thread starts on a task's body. `name` lasts as long as the process.
+    virtual void begin(const std::string& name) noexcept = 0;
+    virtual void end() noexcept = 0;
+};
+
 /// Finds the processors of one kind.
 class YOKE_API Backend : public Interface {
 public:
@@ -166,6 +174,8 @@ public:
                                                         std::span<const WorkerInfo> /*workers*/) const {
         return {};
     }
+    /// Returns null unless such a profiler is watching the process. It gets the tasks of all workers.
+    virtual std::unique_ptr<Annotator> make_annotator() { return nullptr; }
 };
 
 /// A thread-safe pool of blocks aligned to at most 256 bytes, which asks `source` only for large slabs.

@@ -48,6 +48,10 @@ struct Config {
     std::string scheduler = "auto";           ///< `YOKE_SCHED`: a policy, by name or as a shared library.
     /// `YOKE_CACHE_DIR`: where cost models and compiled programs are kept; by default, in the XDG cache.
     std::optional<std::string> cache_directory;
+    /// `YOKE_TRACE`: the file that gets a trace when the runtime ends, or the task graph if it ends in `.dot`.
+    std::string trace;
+    std::size_t trace_memory = std::size_t{256} << 20; ///< `YOKE_TRACE_MEMORY`: the most bytes to record.
+    bool timing = false;                               ///< Times tasks and copies for `Statistics`, as a trace does.
 
     /// Whether a thread that waits for all tasks, or meets a full window, runs some itself.
     bool program_helps = true;
@@ -63,6 +67,7 @@ struct Config {
 
     /// The defaults, changed by the `YOKE_*` variables. Throws `ConfigError` naming a bad one.
     YOKE_API static Config from_environment();
+    [[nodiscard]] bool is_timed() const { return timing || !trace.empty(); }
     /// `cache_directory`, or its default. If it is empty, nothing is to be cached.
     [[nodiscard]] YOKE_API std::string cache_path() const;
 };

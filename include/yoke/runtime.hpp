@@ -12,31 +12,11 @@
 #include <yoke/pinned_allocator.hpp>
 #include <yoke/recording.hpp>
 #include <yoke/scalar.hpp>
+#include <yoke/statistics.hpp>
 #include <yoke/tag.hpp>
 #include <yoke/vector.hpp>
 
-#include <map>
-
 namespace yoke {
-
-/// Counts since the runtime started.
-struct Statistics {
-    /// The copies from one node to another.
-    struct Traffic {
-        std::uint64_t copies = 0;
-        std::uint64_t bytes = 0;
-    };
-
-    std::vector<std::uint64_t> tasks;         ///< Tasks run, by worker.
-    std::vector<std::size_t> allocated_bytes; ///< Bytes of data now in memory, by node. Borrowed data is left out.
-    std::uint64_t uploads = 0;                ///< Copies from the host to a device.
-    std::uint64_t downloads = 0;              ///< Copies from a device to the host.
-    std::uint64_t peer_copies = 0;            ///< Copies from one device to another.
-    std::uint64_t transferred_bytes = 0;
-    std::uint64_t evictions = 0;
-    std::uint64_t spilled_bytes = 0;                      ///< Bytes written to disk.
-    std::map<std::pair<NodeId, NodeId>, Traffic> traffic; ///< By source and target, for the pairs that have had any.
-};
 
 /// A borrowed array: a pointer, to const if tasks will only read it.
 struct Borrowed {
@@ -313,7 +293,18 @@ public:
     [[nodiscard]] std::optional<WorkerId> current_worker() const;
     [[nodiscard]] Statistics statistics() const;
 
+    /// @name The trace that `Config::trace` asks for
+    /// @{
+    /// While it is disabled, nothing is recorded. Without a trace, this does nothing.
+    void set_tracing(bool enabled);
+    /// Writes what has been recorded so far, as a task graph if `path` ends in `.dot`. Throws `FileError`, or
+    /// `UsageError` if there is no trace.
+    void write_trace(const std::string& path) const;
+    /// @}
+
 private:
+    friend class Trace;
+
     struct Sender {
         detail::Engine* engine;
         void operator()(detail::Submission& submission) const { detail::submit(*engine, submission); }

@@ -23,6 +23,9 @@ public:
     /// the results that borrowed memory was waiting for are lost.
     Coherence(std::span<const DeviceSpec> devices, FailureLog& failures, std::function<void(NodeId)> wake);
 
+    /// Call it before any use. `watcher` is called under the lock.
+    void watch_memory(MemoryWatcher watcher) { replicas_.watch_memory(std::move(watcher)); }
+
     /// Records that the data lies on its home device, and not on the host.
     void start_at_home(DataState& data);
 

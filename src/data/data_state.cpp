@@ -40,6 +40,12 @@ std::size_t DataState::footprint_with(std::size_t granule) const {
     return granule == 1 ? footprint : padded_bytes(*layout, granule);
 }
 
+std::size_t DataState::exact_bytes() const {
+    std::size_t bytes = 0;
+    for (std::size_t index = 0; index < layout->part_count(); ++index) bytes += layout->part(index).bytes();
+    return bytes;
+}
+
 std::size_t DataState::host_bytes() const {
     std::size_t bytes = 0;
     for (std::size_t index = 0; index < layout->part_count(); ++index) bytes += host_size(host, index);

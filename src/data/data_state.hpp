@@ -68,6 +68,8 @@ struct alignas(cache_line) DataState {
     void set_host_parts(std::vector<std::byte*> parts);
     /// The bytes that it takes on a device with that `WorkerInfo::granule`.
     [[nodiscard]] std::size_t footprint_with(std::size_t granule) const;
+    /// The bytes of its contents, without gaps or padding.
+    [[nodiscard]] std::size_t exact_bytes() const;
     /// The bytes that `place_in` divides up.
     [[nodiscard]] std::size_t host_bytes() const;
     /// Lays the host copy out in one block.

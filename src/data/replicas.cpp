@@ -62,6 +62,7 @@ void Replicas::tidy(Residency& residency) {
     for (Replica& replica : std::span{residency.replicas}.subspan(1)) {
         if (replica.pins == 0 && !replica.parts.empty() && !residency.is_valid(replica.node)) {
             memory_of(replica).free(replica);
+            if (watcher_) watcher_(replica.node, memory_of(replica).used(), nullptr);
         }
     }
     if (residency.uses > 0 || residency.valid_nodes() != only(host_node)) return;
@@ -101,6 +102,7 @@ bool Replicas::attach(Replica& replica) {
         while (!memory.allocate(replica, *data.layout, bytes)) {
             if (!evict_one(memory, bytes)) return false;
         }
+        if (watcher_) watcher_(replica.node, memory.used(), nullptr);
     }
     return true;
 }
@@ -149,6 +151,7 @@ bool Replicas::evict_one(DeviceMemory& memory, std::size_t wanted) {
     for (Replica* victim = memory.first_victim(); victim; victim = memory.first_victim()) {
         if (is_clean(*victim)) {
             Residency& residency = *victim->residency;
+            if (watcher_) watcher_(victim->node, victim->pooled_bytes, residency.data);
             const NodeSet others = residency.valid_nodes() & ~only(victim->node);
             residency.set_valid(others != 0 ? others : only(host_node));
             tidy(residency);
@@ -253,10 +256,7 @@ Operation& Replicas::create_copy(Residency& residency, NodeId from, NodeId to, s
     if (from != host_node) attach(residency.replicas[from]); // borrowed device memory is valid before its first use
     route(copy, from, to);
     copy.is_void = false;
-    copy.bytes = 0;
-    for (std::size_t index = 0; index < data.layout->part_count(); ++index) {
-        copy.bytes += data.layout->part(index).bytes();
-    }
+    copy.bytes = data.exact_bytes();
     if (to == host_node) nodes_[from - 1].outgoing_bytes += copy.bytes;
     return copy;
 }

@@ -43,6 +43,9 @@ bool is_alias(const Replica& replica);
 /// Whether the kernel has such an operand, of which the host can keep no earlier version.
 bool uses_alias(const Operation& kernel);
 
+/// Gets the bytes in use on a device as they change; or, with `evicted`, those that dropping its replica will free.
+using MemoryWatcher = std::function<void(NodeId node, std::size_t bytes, const DataState* evicted)>;
+
 struct DeviceSpec {
     Device* device;
     std::size_t capacity;
@@ -107,6 +110,7 @@ public:
     void add_to(Statistics& statistics) const;
     /// Cuts all handles loose from their records. No operation may be outstanding.
     void abandon_all();
+    void watch_memory(MemoryWatcher watcher) { watcher_ = std::move(watcher); }
 
 private:
     struct Node {
@@ -137,6 +141,7 @@ private:
     std::deque<Residency> records_; ///< Never shrinks, so that a policy's stale pointer can be read.
     std::vector<Residency*> free_records_;
     Statistics counts_;
+    MemoryWatcher watcher_;
     alignas(cache_line) std::atomic<NodeSet> lost_{0};
 };
 

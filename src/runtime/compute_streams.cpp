@@ -27,9 +27,9 @@ bool is_brief(const Operation& kernel) {
 ComputeStreams::ComputeStreams(Engine& engine, const WorkerInfo& worker)
     : engine_{&engine}, worker_{worker.id}, events_{engine.hardware.device(worker), false},
       timed_events_{engine.hardware.device(worker), true} {
+    const QueueMaker make_queue{engine, worker};
     for (std::size_t index = 0; index < stream_count; ++index) {
-        streams_[index].queue = engine.hardware.device(worker).make_queue(
-            index < ordinary_streams ? QueueUse::compute : QueueUse::urgent_compute);
+        streams_[index].queue = make_queue(index < ordinary_streams ? QueueUse::compute : QueueUse::urgent_compute);
     }
 }
 

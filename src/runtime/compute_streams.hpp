@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runtime/event_pool.hpp"
 #include "runtime/flight.hpp"
 #include "sched/cost_model.hpp"
+#include "support/event_pool.hpp"
 #include "support/priority_queue.hpp"
 
 #include <deque>

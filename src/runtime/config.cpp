@@ -74,6 +74,8 @@ Config Config::from_environment() {
     config.window = read_count("YOKE_WINDOW").value_or(config.window);
     config.scheduler = read_text("YOKE_SCHED").value_or(config.scheduler);
     if (const char* directory = std::getenv("YOKE_CACHE_DIR")) config.cache_directory = directory;
+    config.trace = read_text("YOKE_TRACE").value_or(config.trace);
+    config.trace_memory = read_bytes("YOKE_TRACE_MEMORY").value_or(config.trace_memory);
     return detail::validated(config);
 }
 
@@ -93,6 +95,7 @@ Config detail::validated(Config config) {
     for (const Share share : {config.core_share, config.device_share}) {
         if (share.index >= share.count) throw ConfigError{"the index of a Share must be less than its count"};
     }
+    check_range("YOKE_TRACE_MEMORY", config.trace_memory, std::size_t{64} << 10);
     check_range("YOKE_WINDOW", config.window, 1);
     return config;
 }

@@ -12,6 +12,7 @@ Engine::Engine(const Config& settings)
     if (!hardware.device_workers().empty()) {
         coherence = std::make_unique<Coherence>(hardware.device_specs(), failures,
                                                 [this](NodeId node) { devices[node - 1]->wake(); });
+        if (tracer) coherence->watch_memory(memory_tracer(*this));
     }
     for (const WorkerInfo& worker : hardware.device_workers()) {
         devices.push_back(std::make_unique<DeviceWorker>(*this, worker));

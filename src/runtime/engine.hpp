@@ -11,6 +11,7 @@
 #include "runtime/policy_host.hpp"
 #include "runtime/teams.hpp"
 #include "runtime/thread.hpp"
+#include "runtime/tracing.hpp"
 #include "runtime/waiting.hpp"
 
 namespace yoke::detail {
@@ -51,6 +52,7 @@ public:
     const Config config;
     std::atomic<std::size_t> window{config.window};
     Hardware hardware;
+    const std::shared_ptr<trace::Tracer> tracer = make_tracer(*this); ///< Null unless something observes it.
     HostMemory host_memory;
     Threads threads{*this};
     FailureLog failures;

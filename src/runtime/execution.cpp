@@ -58,6 +58,7 @@ void call_paged(Thread& thread, Task& task, std::optional<WorkerId> worker, void
     }
     // An outer task's pin cannot end while this one waits.
     pager.hold(pin, worker && thread.depth == 1);
+    if (thread.probe) trace_host_memory(thread.engine);
     call(thread.engine, task, worker, context);
 }
 
@@ -107,7 +108,9 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
     Engine& engine = thread.engine;
     const InsideTask inside{thread, worker};
     FailurePointer failure = impediment(thread, task);
-    if (!failure) {
+    const bool runs = !failure;
+    const std::int64_t start = thread.probe ? trace_start(thread, task) : 0;
+    if (runs) {
         if (worker) engine.tasks_run[*worker].add();
         try {
             const auto attempt = [&] {
@@ -120,6 +123,7 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
         }
     }
     if (task.rare || task.type->done) failure = announce(thread, task, std::move(failure));
+    if (thread.probe) trace_end(thread, task, start, runs, failure);
     if (failure) engine.failures.report(failure, epoch_of(task));
     for (const Operand operand : task.operands()) {
         if (operand.writes()) operand.data()->poison.set(failure);

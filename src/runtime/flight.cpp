@@ -12,6 +12,7 @@ void Flight::start(Queue& queue) {
     const Task& task = *kernel_->task;
     if (task.role == Role::fetch || kernel_->failed || engine_->coherence->is_lost(kernel_->device)) return;
     was_started_ = true;
+    if (engine_->tracer) timer_ = time_next_work(queue);
     if (!task.has(Trait::copies)) return queue.launch(*this);
     ran_ = true;
     for_each_copy(Direction::local, kernel_->bindings[1], kernel_->bindings[0],
@@ -27,11 +28,13 @@ void Flight::run(void* context) noexcept {
     if (const FailurePointer cancelled = cancellation(thread, task))
         return engine_->coherence->fail(*kernel_, cancelled);
     ran_ = true;
+    if (thread.probe) annotate_start(thread, task);
     try {
         task.type->entries[kernel_->implementation].run(task.closure(), kernel_->bindings.data(), context);
     } catch (...) {
         fail(std::current_exception());
     }
+    if (thread.probe) annotate_end(thread);
 }
 
 void Flight::fail(std::exception_ptr error) noexcept {
@@ -53,6 +56,7 @@ void Flight::land(Thread& thread, std::vector<Coherence::Arrival>& arrivals) {
     if (coherence.is_lost(kernel_->device)) return engine_->devices[kernel_->device - 1]->rescue().add(*kernel_, ran_);
     if (kernel_->is_tentative && kernel_->failed && was_started_) return retry(*engine_, *kernel_, worker_);
     if (ran_) engine_->tasks_run[worker_].add(task.rare ? task.rare->stands_for : 1);
+    if (thread.probe) trace_kernel(thread, *kernel_, worker_, timer_, ran_);
     settle(thread, *kernel_, worker_, arrivals);
 }
 

@@ -2,6 +2,7 @@
 
 #include "data/coherence.hpp"
 #include "runtime/thread.hpp"
+#include "runtime/tracing.hpp"
 
 namespace yoke::detail {
 
@@ -30,6 +31,7 @@ private:
     Operation* kernel_;
     bool was_started_ = false;
     bool ran_ = false;
+    WorkTimer timer_;
     std::vector<std::function<void()>> checks_;
 };
 

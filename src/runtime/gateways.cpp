@@ -41,11 +41,13 @@ void supply_memory(Task& task) {
     DataState& data = lent_data(task);
     if (data.origin != Origin::supplied || data.first_part) return;
     data.place_in(data.engine->host_memory.allocate_from(*loan_closure(task).buffers, data.host_bytes()));
+    if (data.engine->tracer) trace_host_memory(*data.engine);
 }
 
 void finish_loan(Thread& thread, Task& task) {
     const InsideTask inside{thread};
     FailurePointer failure = task.rare ? announce(thread, task, task.rare->failure) : nullptr;
+    if (thread.probe) trace_released(thread, task, failure);
     if (failure) thread.engine.failures.report(failure, task.epoch);
     if (task.operands().front().writes()) lent_data(task).poison.set(failure);
     failure.reset();
@@ -131,6 +133,11 @@ void Loan::prefer_device(Kind kind) {
     if (pin_ || !data.engine->has_devices() || data.borrowed) return;
     detail::supply_memory(*task_);
     pin_ = data.engine->coherence->pin_to_write(data, detail::nodes_of_kind(*data.engine, kind));
+}
+
+void Loan::note_message(int peer, std::uint64_t number, std::size_t bytes) const {
+    detail::Engine& engine = *detail::lent_data(*task_).engine;
+    if (engine.tracer) detail::trace_message(engine.threads.current(), *task_, peer, number, bytes);
 }
 
 void Loan::end(std::optional<FailureInfo> failure) {

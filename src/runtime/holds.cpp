@@ -83,6 +83,7 @@ void end_hold(Thread& thread, Task& task) {
         engine.host_memory.pager()->add(pin, data.host);
         engine.host_memory.pager()->hold(pin, false);
     }
+    if (thread.probe) trace_released(thread, task, nullptr);
     const InsideTask inside{thread};
     Graph::destroy_closure(task);
     // The runtime's destructor may have released it already.
@@ -167,6 +168,7 @@ void advance_hold(Thread& thread, Task& task) {
     const bool failed = failure != nullptr;
     hold->failure = std::move(failure);
     if (!hold->become(Hold::State::answered)) return finish(thread, task);
+    if (thread.probe && !failed) trace_granted(thread, task);
     if (failed) {
         finish(thread, task);
     } else if (hold->mode != Mode::read) {

@@ -18,11 +18,13 @@ void allocate_host_copy(DataState& data, Placement placement) {
     const auto [block, origin] = data.engine->host_memory.allocate(data.host_bytes(), placement);
     data.origin = origin;
     data.place_in(block);
+    if (block && data.engine->tracer) trace_host_memory(*data.engine);
 }
 
 void free_host_copy(DataState& data) {
     if (data.origin == Origin::none || (data.origin == Origin::supplied && !data.first_part)) return;
     data.engine->host_memory.deallocate(data.first_part, data.host_bytes(), data.origin);
+    if (data.engine->tracer) trace_host_memory(*data.engine);
 }
 
 /// Submits the step that frees the data. As a host write it waits for the devices and drops their copies; for
@@ -84,6 +86,7 @@ void drop(Engine& engine, DataState& data) {
 
 DataPointer make_handle(UniqueData data) {
     data->engine->add_handle();
+    if (data->engine->tracer) trace_created(*data);
     return {data.release(), [](DataState* state) {
                 Engine& engine = *state->engine;
                 drop(engine, *state);
@@ -180,6 +183,7 @@ DataState& create_copy(const DataState& original) {
     copy->host.packed = true;
     copy->written = true;
     allocate_host_copy(*copy, {});
+    if (original.engine->tracer) trace_created(*copy);
     return *copy.release();
 }
 

@@ -109,6 +109,7 @@ void link(Thread& thread, Task& task, std::span<const Operand> operands) {
             engine.borrowings.mark_unsynced(data);
         }
     }
+    if (thread.probe) trace_linked(thread, task, operands);
 }
 
 void record(Thread& thread, DataState& data, Task& task, Mode mode) {

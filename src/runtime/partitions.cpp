@@ -62,6 +62,7 @@ void scatter(Thread& thread, Partition& partition, bool writable) {
         record(thread, *child, step, was_closed ? Mode::write : Mode::read);
         if (was_closed) child->written = parent.written;
     }
+    if (thread.probe) trace_partition_step(thread, step, partition, mode, was_closed ? Mode::write : Mode::read);
     partition.state = writable ? State::writing : State::reading;
     thread.graph.seal(step);
 }
@@ -100,10 +101,11 @@ void gather(Thread& thread, Partition& partition, State target) {
         create_step(thread, {}, [&partition, was_writing](Thread& /*runner*/, const FailurePointer& /*failure*/) {
             if (was_writing) gather_poison(partition);
         });
-    for (const auto& child : partition.children) {
-        record(thread, *child, step, target == State::reading ? Mode::read : Mode::write);
-    }
-    record(thread, parent, step, was_writing ? Mode::write : Mode::read);
+    const Mode of_children = target == State::reading ? Mode::read : Mode::write;
+    const Mode of_parent = was_writing ? Mode::write : Mode::read;
+    for (const auto& child : partition.children) record(thread, *child, step, of_children);
+    record(thread, parent, step, of_parent);
+    if (thread.probe) trace_partition_step(thread, step, partition, of_parent, of_children);
     if (was_writing) parent.written = may_be_defined(parent);
     partition.state = target;
     thread.graph.seal(step);
@@ -189,13 +191,8 @@ UniqueData make_child(DataState& parent, AnyPiece piece, std::size_t number) {
     child->set_host_parts(std::move(parts));
     child->root = parent.root;
     child->borrowed = parent.borrowed;
+    if (parent.engine->tracer) trace_created(*child);
     return child;
-}
-
-std::size_t exact_bytes(const DataState& data) {
-    std::size_t bytes = 0;
-    for (std::size_t index = 0; index < data.layout->part_count(); ++index) bytes += data.layout->part(index).bytes();
-    return bytes;
 }
 
 } // namespace
@@ -216,9 +213,9 @@ std::vector<DataPointer> partition(const DataPointer& parent, std::vector<AnyPie
         if (!child.read_only && overlap == Overlap::none && !taken.insert(child.host, false)) {
             throw UsageError{fmt::format("piece {} of the partition overlaps an earlier one", number)};
         }
-        bytes += exact_bytes(child);
+        bytes += child.exact_bytes();
     }
-    made->covers = overlap != Overlap::unchecked && bytes == exact_bytes(whole);
+    made->covers = overlap != Overlap::unchecked && bytes == whole.exact_bytes();
     {
         const std::scoped_lock lock{whole.root->lock};
         whole.extended().partitions.push_back(made.get());

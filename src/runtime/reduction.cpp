@@ -33,6 +33,7 @@ void combine_all(Thread& thread, DataState& data, std::span<DataState* const> co
             Task& task = create_combine(thread, methods, {copies[index], Mode::read_write},
                                         {copies[index + stride], Mode::read});
             link(thread, task, task.operands());
+            if (thread.probe) trace_combining(thread, task, end, false);
             thread.engine.policy->announce(task, thread.graph.predecessors());
             thread.graph.seal(task);
         }
@@ -40,6 +41,7 @@ void combine_all(Thread& thread, DataState& data, std::span<DataState* const> co
     Task& last = create_combine(thread, methods, {&data, Mode::read_write}, {copies.front(), Mode::read});
     link(thread, last, last.operands().subspan(1));
     thread.graph.connect_late(TaskRef::to(last), end);
+    if (thread.probe) trace_combining(thread, last, end, true);
     thread.engine.policy->announce(last, thread.graph.predecessors());
     thread.graph.seal(last);
 }
@@ -124,6 +126,7 @@ void close_reduction(Thread& thread, DataState& data) {
     });
     data.history.add(thread.graph, planner, Mode::write);
     data.history.add(thread.graph, end, Mode::write);
+    if (thread.probe) trace_reduction_end(thread, end, data);
     Graph::block(end);
     thread.graph.seal(end);
     thread.graph.seal(planner);

@@ -102,6 +102,7 @@ bool Rescue::advance(Thread& thread, std::vector<Coherence::Arrival>& arrivals) 
     if (outcome_) engine_->coherence->fail(kernel, std::exchange(outcome_, nullptr));
     kernel.is_rescued = true;
     const InsideTask inside{thread, device_->id};
+    if (thread.probe) trace_kernel(thread, kernel, device_->id, nullptr, true);
     settle(thread, kernel, device_->id, arrivals);
     return true;
 }
@@ -156,6 +157,7 @@ void Rescue::run_elsewhere(Thread& thread, Task& task) {
     Task& stand_in = create_stand_in(thread, task, operands);
     thread.graph.connect(TaskRef::to(stand_in), finish);
     thread.graph.seal(finish);
+    if (thread.probe) trace_stand_in(thread, stand_in, task);
     send(stand_in, *worker);
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/reduction.hpp"
 #include "runtime/submission.hpp"
 #include "runtime/tags.hpp"
+#include "trace/tracer.hpp"
 
 #include <fmt/format.h>
 
@@ -30,6 +31,7 @@ Runtime::~Runtime() {
         if (!(syncs && engine_->borrowings.has_unsynced()) && engine_->try_stop()) break;
         if (syncs && !engine_->failures.empty()) ++failed_rounds;
     }
+    if (engine_->tracer) engine_->tracer->finish();
     engine_->failures.print_uncollected();
     engine_->remove_handle();
 }
@@ -157,7 +159,21 @@ Statistics Runtime::statistics() const {
     statistics.allocated_bytes.push_back(engine_->host_memory.resident_bytes());
     if (engine_->has_devices()) engine_->coherence->add_to(statistics);
     if (const detail::Pager* pager = engine_->host_memory.pager()) statistics.spilled_bytes = pager->spilled_bytes();
+    if (engine_->tracer) engine_->tracer->add_to(statistics);
     return statistics;
+}
+
+void Runtime::set_tracing(bool enabled) {
+    if (engine_->tracer) engine_->tracer->set_recording(*engine_->threads.current().probe, enabled);
+}
+
+void Runtime::write_trace(const std::string& path) const {
+    if (engine_->config.trace.empty()) throw UsageError{"there is no trace to write: set YOKE_TRACE or Config::trace"};
+    engine_->tracer->write({path});
+}
+
+std::optional<Trace> Trace::of(Runtime& rt) {
+    return rt.engine_->config.trace.empty() ? std::nullopt : std::optional{Trace{*rt.engine_->tracer}};
 }
 
 const detail::DataPointer& Runtime::own(const Handle& data) const {

@@ -20,6 +20,7 @@ Task& create_gate(Thread& thread, DataState& token, const std::string& name) {
     gate.name = &name;
     thread.graph.count_done(gate);
     token.history.add(thread.graph, gate, Mode::write);
+    if (thread.probe) trace_tag(thread, gate, token);
     Graph::block(gate);
     thread.graph.seal(gate);
     thread.engine.obstacles.add(gate, Obstacles::Type::tag, false);
@@ -96,6 +97,7 @@ void TagState::Claim::fulfil(Thread& thread, Task& task) {
     fulfilled_ = true;
     Task& gate = *tag_->gate_;
     if (!thread.engine.obstacles.remove(gate)) return;
+    if (thread.probe) trace_signaller(thread, task, gate);
     thread.graph.connect_late(TaskRef::to(task), gate);
     thread.graph.unblock(gate);
 }

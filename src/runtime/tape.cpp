@@ -36,6 +36,7 @@ void Tape::complete(Thread& thread, Stretch& stretch) {
 
 /// Prepares the members to run as tasks of their own.
 void Tape::wire(Thread& thread, Stretch& stretch) {
+    if (thread.probe) trace_recorded(thread, stretch);
     Task& exit = *(stretch.exit = &create_empty(thread, Role::exit, {}));
     thread.graph.count_done(exit);
     for (const Stretch::Member& member : stretch.members) {

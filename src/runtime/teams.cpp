@@ -17,6 +17,7 @@ public:
 
     TeamState(Task& task, std::size_t size) : task_{&task}, size_{size}, vacancies_{size - 1} {}
 
+    [[nodiscard]] const Task& task() const { return *task_; }
     [[nodiscard]] std::size_t size() const { return size_; }
 
     /// Returns the caller's rank, which is 1 for the last to come.
@@ -125,6 +126,7 @@ void Teams::join(Thread& thread) {
     std::unique_lock lock{mutex_};
     const std::shared_ptr<TeamState> team = forming_;
     if (!team) return;
+    const TracedMember traced{thread, team->task()};
     const std::size_t rank = team->enlist();
     if (rank == 1) {
         forming_.reset();

@@ -1,5 +1,7 @@
 #include "runtime/thread.hpp"
 
+#include "runtime/tracing.hpp"
+
 namespace yoke::detail {
 namespace {
 
@@ -32,6 +34,7 @@ Thread& Threads::find_current() {
     const auto [entry, is_new] = by_id_.try_emplace(std::this_thread::get_id(), *engine_, pools_, data_blocks_);
     Thread& thread = entry->second;
     if (is_new) {
+        thread.probe = make_probe(*engine_);
         thread.older = newest_;
         newest_ = &thread;
     }

@@ -8,6 +8,10 @@
 #include <mutex>
 #include <thread>
 
+namespace yoke::trace {
+struct Probe;
+}
+
 namespace yoke::detail {
 
 /// What one thread, Yoke's or the program's, keeps for one runtime.
@@ -19,6 +23,7 @@ struct Thread {
     [[nodiscard]] bool may_help() const { return seat && !draining && !in_team; }
 
     Engine& engine;
+    trace::Probe* probe = nullptr;      ///< Null unless the engine has a tracer.
     std::optional<WorkerId> seat;       ///< The CPU worker that it is, or stands in for.
     std::optional<WorkerId> running_on; ///< The worker of the body that it is inside.
     unsigned depth = 0;                 ///< How many bodies and callbacks it is inside. Inside one it must not block.

@@ -5,8 +5,7 @@
 namespace yoke::detail {
 
 TransferLane::TransferLane(Engine& engine, const WorkerInfo& worker, Staging& staging)
-    : engine_{&engine}, worker_{&worker}, staging_{&staging},
-      queue_{engine.hardware.device(worker).make_queue(QueueUse::transfer)},
+    : engine_{&engine}, worker_{&worker}, staging_{&staging}, queue_{QueueMaker{engine, worker}(QueueUse::transfer)},
       events_{engine.hardware.device(worker), false} {}
 
 /// About a millisecond of copies is queued, so that the bus does not wait for a thread that is busy launching.
@@ -46,6 +45,7 @@ void TransferLane::start(Transfer& transfer) {
         staging_->start(transfer.job.emplace(copy.direction, uploads ? from : to, uploads ? to : from,
                                              copy.paged ? engine_->host_memory.pager() : nullptr));
     } else {
+        if (engine_->tracer) transfer.timer = time_next_work(*queue_);
         for_each_copy(copy.direction, to, from, [this](const Copy& piece) { queue_->copy(piece); });
         transfer.event = events_.record(*queue_);
     }
@@ -82,6 +82,7 @@ bool TransferLane::retire(std::vector<Coherence::Arrival>& arrivals) {
 void TransferLane::learn_rate(const Transfer& transfer) {
     const double now = engine_->machine.now();
     const double seconds = now - std::max(transfer.started, std::exchange(last_ended_, now));
+    if (engine_->tracer) trace_copy(engine_->threads.current(), *transfer.copy, transfer.timer, seconds);
     const double units = static_cast<double>(transfer.copy->bytes) / CostModel::link_unit;
     if (units >= 1 && moves_data(*transfer.copy))
         engine_->costs.learn(engine_->costs.link(worker_->id, transfer.copy->direction), seconds / units);

@@ -2,7 +2,8 @@
 
 #include "data/coherence.hpp"
 #include "memory/staging.hpp"
-#include "runtime/event_pool.hpp"
+#include "runtime/tracing.hpp"
+#include "support/event_pool.hpp"
 #include "support/priority_queue.hpp"
 
 #include <deque>
@@ -27,6 +28,7 @@ private:
         std::unique_ptr<Event> event;
         std::optional<Staging::Job> job;
         double started = 0;
+        WorkTimer timer;
     };
 
     [[nodiscard]] bool has_room() const;

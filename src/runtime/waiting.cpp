@@ -72,7 +72,9 @@ void simulate_until(Thread& thread, const std::function<bool()>& is_over) {
 void wait_for_quiescence(Thread& thread, StallWatch& watch, const auto& on_delay) {
     Engine& engine = thread.engine;
     const auto is_over = [&] { return engine.threads.pending() == 0; };
-    if (!is_over()) engine.cpus.help(thread, is_over);
+    if (is_over()) return;
+    const TracedWait traced{thread, TracedWait::For::tasks};
+    engine.cpus.help(thread, is_over);
     if (is_over()) return;
     engine.cpus.program_sleeps();
     while (!engine.quiescence.wait_for(watch.interval())) {
@@ -104,6 +106,7 @@ void wait_for_window(Thread& thread) {
         return engine.threads.pending() + (window + 1) / 2 <= std::max(window, thread.allowance);
     };
 
+    const TracedWait traced{thread, TracedWait::For::window};
     std::uint64_t done = engine.threads.done();
     auto last_progress = Clock::now();
     for (Clock::duration nap = 20us; !has_room();) {
@@ -147,6 +150,7 @@ bool Quiescence::wait_for(Clock::duration timeout) {
 void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::string_view what) {
     if (milestone.is_reached()) return;
     refuse_inside_task(thread, what);
+    const TracedWait traced{thread, TracedWait::For::tasks};
     const auto is_over = [&] { return milestone.is_reached(); };
     simulate_until(thread, is_over);
     thread.engine.cpus.program_sleeps();

@@ -1,7 +1,13 @@
+add_library(trace_file STATIC ../support/trace_file.cpp)
+target_link_libraries(trace_file PRIVATE nlohmann_json::nlohmann_json)
+yoke_warnings(trace_file)
+
 yoke_test(integration_test
     config_test.cpp data_test.cpp device_test.cpp dynamic_test.cpp failure_test.cpp gateway_test.cpp
     lost_device_test.cpp memory_test.cpp retry_test.cpp
-    partition_test.cpp policy_test.cpp replay_test.cpp simulation_test.cpp task_test.cpp waiting_test.cpp)
+    partition_test.cpp policy_test.cpp replay_test.cpp simulation_test.cpp task_test.cpp waiting_test.cpp
+    trace_test.cpp)
+target_link_libraries(integration_test PRIVATE trace_file)
 
 add_library(test_policy MODULE loadable_policy.cpp)
 target_link_libraries(test_policy PRIVATE yoke::yoke)
