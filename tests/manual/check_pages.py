@@ -1,11 +1,9 @@
-"""Checks that the manual's links lead somewhere, that the README lists every page, and that its YOKE_ names exist."""
+"""Checks that the manual's links lead somewhere, that the README lists every page, and that its YOKE_ names are the code's."""
 
 import re
 import sys
 
 from pages import PAGES, ROOT, prose
-
-NAME = re.compile(r"\bYOKE_[A-Z0-9_]+")
 
 
 def anchors(page):
@@ -22,20 +20,27 @@ def links(page):
                 yield line, (page.parent / path).resolve() if path else page, anchor
 
 
+def names_in(file):
+    return set(re.findall(r"\bYOKE_[A-Z0-9_]+", file.read_text(encoding="utf-8", errors="ignore")))
+
+
 def names_in_sources():
     files = [ROOT / "CMakeLists.txt", ROOT / "dev"]
     for folder in ("backends", "cmake", "examples", "include", "src", "tests"):
         files += filter(lambda path: path.is_file(), (ROOT / folder).rglob("*"))
-    return {name for file in files for name in NAME.findall(file.read_text(encoding="utf-8", errors="ignore"))}
+    return set().union(*map(names_in, files))
 
 
 def problems():
     known = names_in_sources()
     listed = {target for _, target, _ in links(PAGES[0])}
+    configuration = ROOT / "docs/configuration.md"
+    for name in sorted(names_in(ROOT / "src/runtime/config.cpp") - names_in(configuration)):
+        yield f"{configuration}: {name} is missing"
     for page in PAGES:
         if page not in listed and page != PAGES[0]:
             yield f"{page}: the README does not link to it"
-        for name in sorted(set(NAME.findall(page.read_text(encoding="utf-8"))) - known):
+        for name in sorted(names_in(page) - known):
             yield f"{page}: the sources have no {name}"
         for line, target, anchor in links(page):
             if not target.exists():

@@ -9,7 +9,7 @@
 
 #include "random_program.hpp"
 #include "seeds.hpp"
-#include "support/helpers.hpp"
+#include "support/gpu.hpp"
 
 #include <yoke/scheduler.hpp>
 
@@ -102,13 +102,14 @@ protected:
     void SetUp() override {
         const Shape& shape = GetParam();
         if (!shape.gpus && shape.opencl_devices == 0) return;
+        if (shape.opencl_devices == 0) SKIP_WITHOUT_GPU();
         Config config = shape.config(0);
         config.cpus = 1;
         const Runtime rt{config};
         std::cout << "workers:";
         for (const WorkerInfo& worker : rt.workers()) std::cout << " [" << worker.name << ", " << worker.model << "]";
         std::cout << '\n';
-        if (shape.dpus == 0 && rt.workers().size() == 1 + shape.sims) GTEST_SKIP() << "this machine has no such device";
+        if (shape.dpus == 0 && rt.workers().size() == 1 + shape.sims) GTEST_SKIP() << "no OpenCL device";
     }
 
     /// Runs `count` programs, with the features that `choose` gives for each seed, up to the first failure.
