@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace yoke::detail {
+#include <algorithm>
+
+namespace yoke {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedCost, codelet, implementations, implementation, flops, bytes, seconds)
 
@@ -22,7 +24,44 @@ bool is_sound(const SavedCost& cost) {
            cost.bytes >= 0;
 }
 
+struct LaterVersion : std::runtime_error {
+    LaterVersion() : std::runtime_error{"a later version of Yoke wrote it"} {}
+};
+
+std::filesystem::path models_folder(const std::filesystem::path& cache) {
+    return cache / "models";
+}
+
+SavedModel read_model(const std::filesystem::path& file) {
+    const auto saved = nlohmann::json::parse(InputFile::regular(file).read_text(largest_file));
+    if (saved.at("version").get<int>() > format_version) throw LaterVersion{};
+    SavedModel model{file, saved.value("hardware", ""), saved.at("costs").get<std::vector<SavedCost>>()};
+    if (!std::ranges::all_of(model.costs, is_sound)) throw std::runtime_error{"it holds an impossible figure"};
+    return model;
+}
+
 } // namespace
+
+std::vector<SavedModel> saved_models(const Config& config) {
+    if (config.cache_path().empty()) return {};
+    const std::filesystem::path folder = models_folder(config.cache_path());
+    std::error_code error;
+    std::vector<SavedModel> models;
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator{folder, error}) {
+        if (file.extension() != ".json") continue;
+        try {
+            models.push_back(read_model(file));
+        } catch (const std::exception& problem) {
+            models.push_back({.file = file, .problem = problem.what()});
+        }
+    }
+    if (error && error != std::errc::no_such_file_or_directory)
+        throw FileError{folder, 0, "cannot list: " + error.message()};
+    std::ranges::sort(models, {}, &SavedModel::file);
+    return models;
+}
+
+namespace detail {
 
 CostCache::CostCache(const std::string& directory) : directory_{directory} {}
 
@@ -31,7 +70,7 @@ std::filesystem::path CostCache::file_for(const std::string& hardware) const {
     std::string name = hardware.substr(0, longest_name);
     std::ranges::replace_if(
         name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-    return directory_ / "models" / (name + ".json");
+    return models_folder(directory_) / (name + ".json");
 }
 
 void CostCache::warn(const std::filesystem::path& file, std::string_view problem) {
@@ -43,15 +82,9 @@ std::vector<SavedCost> CostCache::load(const std::string& hardware) {
     std::error_code absent;
     if (directory_.empty() || !std::filesystem::is_regular_file(file_for(hardware), absent)) return {};
     try {
-        const auto saved = nlohmann::json::parse(InputFile::regular(file_for(hardware)).read_text(largest_file));
-        if (saved.at("version").get<int>() > format_version) {
-            from_later_versions_.push_back(hardware);
-            throw std::runtime_error{"a later version of Yoke wrote it"};
-        }
-        auto costs = saved.at("costs").get<std::vector<SavedCost>>();
-        if (!std::ranges::all_of(costs, is_sound)) throw std::runtime_error{"it holds an impossible figure"};
-        return costs;
+        return read_model(file_for(hardware)).costs;
     } catch (const std::exception& error) {
+        if (dynamic_cast<const LaterVersion*>(&error)) from_later_versions_.push_back(hardware);
         warn(file_for(hardware), error.what());
         return {};
     }
@@ -68,4 +101,5 @@ void CostCache::save(const std::string& hardware, const std::vector<SavedCost>& 
     }
 }
 
-} // namespace yoke::detail
+} // namespace detail
+} // namespace yoke

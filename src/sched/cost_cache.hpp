@@ -2,21 +2,14 @@
 
 // The files that keep cost models between runs: one for each model of hardware.
 
+#include <yoke/models.hpp>
+
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace yoke::detail {
-
-struct SavedCost {
-    std::string codelet;
-    std::size_t implementations = 0;
-    std::size_t implementation = 0;
-    float flops = 0;
-    float bytes = 0;
-    double seconds = 0;
-};
 
 /// Never throws, and warns once at most.
 class CostCache {
