@@ -1,0 +1,20 @@
+#pragma once
+
+#include "trace/trace.hpp"
+
+namespace yoke::cli {
+
+/// One rank's side of a message.
+struct MessageEnd {
+    double number; ///< What the other side has too.
+    Index node;
+    double bytes;
+};
+
+/// Fills `Trace::messages`. A side whose other was not recorded is left out.
+void match_messages(Trace& trace, std::vector<MessageEnd> sends, std::span<const MessageEnd> receives);
+
+/// Fills `Trace::order`. Throws `Damage` if the messages close a cycle.
+void order_nodes(Trace& trace);
+
+} // namespace yoke::cli
