@@ -5,8 +5,9 @@
 
 namespace yoke::detail {
 
-void AccessHistory::add(Graph& graph, Task& task, Mode mode) {
-    const TaskRef self = TaskRef::to(task);
+void AccessHistory::add(Graph& graph, const Accessor& accessor, Mode mode) {
+    Task& task = *accessor.first;
+    const TaskRef self = accessor.last;
     if (is_exclusive(mode)) {
         // The members of a group already wait for the writer.
         if (group_.empty()) graph.connect(writer_, task);

@@ -4,12 +4,21 @@
 
 namespace yoke::detail {
 
+/// Who uses a handle: one task, or all that lie between two joins.
+struct Accessor {
+    Accessor(Task& task) : Accessor{task, task} {} // NOLINT(google-explicit-constructor): a task is one
+    Accessor(Task& entry, Task& exit) : first{&entry}, last{TaskRef::to(exit)} {}
+
+    Task* first;  ///< Waits for earlier uses. It is not yet sealed.
+    TaskRef last; ///< Later uses wait for it.
+};
+
 /// Infers the dependencies on one handle: it remembers the last writer and the group of tasks since then that may
 /// run in any order among themselves. Its caller serializes access.
 class AccessHistory {
 public:
-    /// Connects `task`, not yet sealed, to the earlier tasks that it conflicts with.
-    void add(Graph& graph, Task& task, Mode mode);
+    /// Connects the accessor to the earlier tasks that it conflicts with.
+    void add(Graph& graph, const Accessor& accessor, Mode mode);
     /// Whether a task with this mode would wait for nothing.
     [[nodiscard]] bool is_clear(Mode mode) const;
     /// Whether no later task changes the data.

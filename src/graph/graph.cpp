@@ -55,7 +55,6 @@ std::align_val_t heap_alignment(std::size_t alignment) {
 
 Task& Graph::create(Role role, const TaskType& type, void* closure, std::span<const Operand> operands) {
     Task& task = tasks_.take();
-    recent_edge_count_ = 0;
     task.blockers.store(unsealed, std::memory_order_relaxed); // published with the task's first edge
     task.edges = 0;
     task.successor_count = 0;
@@ -131,19 +130,29 @@ bool Graph::add_successor(TaskRef from, Task& to) {
 }
 
 void Graph::connect(TaskRef from, Task& to) {
-    if (from.expired() || from.task == &to) return;
     // Two tasks often share several handles, and one edge between them is enough.
-    const Edge edge{from.task, &to};
-    const auto known = std::span{recent_edges_}.first(recent_edge_count_);
-    if (std::ranges::find(known, edge) != known.end() || !add_successor(from, to)) return;
+    const Edge edge{from.task, &to, created()};
+    Edge& recent = recent_edges_[reinterpret_cast<std::uintptr_t>(from.task) / cache_line % recent_edges_.size()];
+    if (recent == edge || from.task == &to || !add_successor(from, to)) return;
+    recent = edge;
     ++to.edges;
     if (to.role == Role::body) predecessors_.push_back(from.task);
-    if (recent_edge_count_ < recent_edges_.size()) recent_edges_[recent_edge_count_++] = edge;
 }
 
 void Graph::connect_late(TaskRef from, Task& to) {
     to.blockers.fetch_add(1);
     if (!add_successor(from, to)) to.blockers.fetch_sub(1);
+}
+
+bool Graph::extend(TaskRef join, Task& task) {
+    if (!lock_successors(join)) return false;
+    // Relaxed: the count only has to be exact. What `task` does is published when it unblocks the join.
+    std::int32_t blockers = join.task->successor_count == 0 ? join.task->blockers.load(std::memory_order_relaxed) : 0;
+    while (blockers > 0 &&
+           !join.task->blockers.compare_exchange_weak(blockers, blockers + 1, std::memory_order_relaxed)) {
+    }
+    unlock_successors(join);
+    return blockers > 0 && add_successor(TaskRef::to(task), *join.task);
 }
 
 void Graph::seal(Task& task) {
@@ -153,7 +162,7 @@ void Graph::seal(Task& task) {
 
 void Graph::unblock(Task& task) {
     // The last blocker is alone with the count, and need not write it.
-    if (task.blockers.load(std::memory_order_acquire) == 1 ||
+    if ((task.blockers.load(std::memory_order_acquire) == 1 && !task.has(Trait::extensible)) ||
         task.blockers.fetch_sub(1, std::memory_order_acq_rel) == 1) {
         put_ready(task);
     }
@@ -175,9 +184,7 @@ void Graph::release(Task& task) {
         std::uint64_t unlocked = stamp;
         if (task.stamp.compare_exchange_weak(unlocked, stamp + 2, std::memory_order_acq_rel)) break;
     }
-    for (std::uint32_t index = 0; index < std::min(task.successor_count, inline_successors); ++index) {
-        task.successors[index]->prefetch();
-    }
+    for_each_successor(task, [](const Task& successor) { successor.prefetch(); });
     for_each_successor(task, [this](Task& successor) { unblock(successor); });
     forget_successors(task);
 }

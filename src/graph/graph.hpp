@@ -40,6 +40,8 @@ public:
     static void block(Task& task) { ++task.edges; }
     /// As `connect`, for a sealed task that a call of `block` still holds back.
     void connect_late(TaskRef from, Task& to);
+    /// Makes an extensible join wait for `task` too. Returns false if the join is ready, or something waits for it.
+    bool extend(TaskRef join, Task& task);
     void seal(Task& task);
     void unblock(Task& task);
 
@@ -59,6 +61,7 @@ public:
     void dispose(Task& task);
     /// @}
 
+    [[nodiscard]] bool has_ready() const { return !ready_.tasks.empty(); }
     /// Returns null if there is none.
     Task* take_ready();
     void put_ready(Task& task) { ready_.tasks.push_back(&task); }
@@ -78,7 +81,13 @@ public:
     [[nodiscard]] std::span<Task* const> predecessors() const { return predecessors_; }
 
 private:
-    using Edge = std::pair<const Task*, const Task*>;
+    struct Edge {
+        const Task* from;
+        const Task* to;
+        std::uint64_t made_at; ///< In tasks created. The next one may take either block.
+
+        friend bool operator==(const Edge&, const Edge&) = default;
+    };
 
     bool add_successor(TaskRef from, Task& to);
     std::byte* allocate_payload(std::size_t bytes, std::size_t alignment);
@@ -91,8 +100,7 @@ private:
     ReadyList ready_;
     std::vector<Task*> predecessors_;
     std::vector<Task*> successors_;
-    std::array<Edge, 8> recent_edges_{}; ///< Made since the last task was created.
-    std::size_t recent_edge_count_ = 0;
+    std::array<Edge, 64> recent_edges_{}; ///< By the address of `from`.
     alignas(cache_line) Tally created_;
     Tally done_;
 };

@@ -26,18 +26,19 @@ enum class Role : std::uint8_t {
 };
 
 enum class Trait : std::uint16_t {
-    outsized = 1,        ///< The operands and closure lie outside the task's block.
-    commutes = 2,        ///< It has commute operands.
-    needs_copies = 4,    ///< It has reduce or scratch operands that do not yet name a worker's copy.
-    has_copies = 8,      ///< They do.
-    copies = 16,         ///< It copies its first operand to its second, which every worker can do.
-    uncounted = 32,      ///< `Runtime::wait` does not wait for it.
-    costed = 64,         ///< Its `cost` has been looked up.
-    in_place = 128,      ///< It waits for its operands, but leaves them where they are.
-    holds_locks = 256,   ///< It has all its commute locks.
-    announced = 512,     ///< The policy saw it when it was submitted.
-    writes_back = 1024,  ///< What it writes on a device is then copied to the host.
-    recorded = 1U << 15, ///< It keeps its closure and edges, and runs in every replay.
+    outsized = 1,          ///< The operands and closure lie outside the task's block.
+    commutes = 2,          ///< It has commute operands.
+    needs_copies = 4,      ///< It has reduce or scratch operands that do not yet name a worker's copy.
+    has_copies = 8,        ///< They do.
+    copies = 16,           ///< It copies its first operand to its second, which every worker can do.
+    uncounted = 32,        ///< `Runtime::wait` does not wait for it.
+    costed = 64,           ///< Its `cost` has been looked up.
+    in_place = 128,        ///< It waits for its operands, but leaves them where they are.
+    holds_locks = 256,     ///< It has all its commute locks.
+    announced = 512,       ///< The policy saw it when it was submitted.
+    writes_back = 1024,    ///< What it writes on a device is then copied to the host.
+    extensible = 1U << 14, ///< It is a join that may get more predecessors after it is sealed.
+    recorded = 1U << 15,   ///< It keeps its closure and edges, and runs in every replay.
 };
 
 struct alignas(cache_line) SuccessorChunk {

@@ -12,16 +12,15 @@ namespace {
 using std::chrono::microseconds;
 using std::chrono::nanoseconds;
 
-constexpr microseconds search_time{100};
-/// Each look at a queue takes a cache line from whoever fills it. Looking seldom lets tasks arrive in batches.
-constexpr nanoseconds between_looks{2000};
+constexpr microseconds search_time{200};
+/// After this long, a search gives way to other threads.
+constexpr microseconds keen_time{25};
+/// Each look at a queue takes a cache line from whoever fills it, so the searchers together look only this often.
+constexpr nanoseconds between_looks{150};
 constexpr microseconds nap_time{250};
-/// A program that submits a task more often than this is taken to need its core.
-constexpr microseconds busy_interval{10};
+/// A thread that helps while it waits gives up after this long with no task.
+constexpr microseconds helping_time{100};
 constexpr unsigned tasks_between_checks = 64;
-/// Tasks that are submitted and run faster than this cost less than passing them between cores one by one.
-constexpr microseconds tiny_task{2};
-constexpr microseconds gathering_time{100};
 /// What a gateway waits for does not wake a worker, so one searches for longer.
 constexpr microseconds search_time_with_loans{1000};
 constexpr microseconds between_polls{10};
@@ -29,11 +28,12 @@ constexpr microseconds between_polls{10};
 } // namespace
 
 CpuWorkers::CpuWorkers(Engine& engine)
-    : engine_{&engine}, workers_(engine.hardware.cpus), parking_{engine.hardware.cpus} {
+    : engine_{&engine}, workers_(engine.hardware.cpus), parking_{engine.hardware.cpus},
+      pacing_{engine.threads, workers_.size(),
+              !workers_.empty() && engine.hardware.processors[workers_.size() - 1]->shares_core_with_program()} {
     for (WorkerId id = 0; id < workers_.size(); ++id) {
         workers_[id].id = id;
         workers_[id].processor = engine.hardware.processors[id].get();
-        workers_[id].defers = workers_[id].processor->shares_core_with_program();
     }
 }
 
@@ -96,17 +96,16 @@ void CpuWorkers::serve(Worker& worker) {
     worker.processor->attach_thread();
     take_seat(worker);
     while (!parking_.is_stopping()) {
-        if (worker.defers && program_is_busy(worker)) defer_to_program(worker);
+        if (pacing_.is_lent(worker.id)) lend_core(worker);
         Task* task = search(thread, worker);
         if (!task) task = park(worker);
         if (!task) continue;
         parking_.stop_searching();
-        const auto start = Clock::now();
-        const std::uint64_t done = thread.graph.done();
-        work(thread, worker, task, [&] { return worker.defers && program_is_busy(worker); });
+        work(thread, worker, task, [&](unsigned count) {
+            return pacing_.is_lent(worker.id) ||
+                   (count >= tasks_between_checks / 2 && pacing_.should_stay_away(Clock::now()));
+        });
         parking_.start_searching();
-        if (const auto now = Clock::now(); now - start < tiny_task * (thread.graph.done() - done + 1))
-            let_tasks_gather(now);
     }
     leave_seat(worker);
     thread.seat.reset();
@@ -131,17 +130,18 @@ bool CpuWorkers::is_poller(const Thread& thread, Clock::time_point now) {
     return true;
 }
 
-/// Spins, or polls the gateways if they have loans. Returns at once if that brings anything.
+/// Spins, or polls the gateways if they have loans, at least once. Returns at once if that brings anything.
 CpuWorkers::News CpuWorkers::pause_until(Thread& thread, Clock::time_point end) {
-    for (auto now = Clock::now(); now < end; now = Clock::now()) {
+    while (true) {
+        const auto now = Clock::now();
         if (engine_->gateways.has_loans() && is_poller(thread, now) && engine_->gateways.poll(thread)) {
             Task* task = drain_keeping_one(thread, *thread.seat);
             if (!task) engine_->quiescence.check();
             return {true, task};
         }
+        if (now >= end) return {};
         relax();
     }
-    return {};
 }
 
 void CpuWorkers::poll_between_tasks(Thread& thread) {
@@ -154,17 +154,19 @@ void CpuWorkers::poll_between_tasks(Thread& thread) {
 Task* CpuWorkers::search(Thread& thread, Worker& worker) {
     engine_->quiescence.check();
     News news;
-    for (auto start = Clock::now(); news.task || !parking_.is_stopping();) {
-        while (!news.any && Clock::now() < gather_until_.load(std::memory_order_relaxed)) {
-            news = pause_until(thread, Clock::now() + between_looks / 8);
+    for (auto now = Clock::now(), start = now; news.task || !parking_.is_stopping(); now = Clock::now()) {
+        // A thread that runs its own tasks keeps the workers away for good, but another may have submitted some.
+        for (const auto since = now; !news.any && now - since < search_time_with_loans && pacing_.should_stay_away(now);
+             start = now = Clock::now()) {
+            news = pause_until(thread, now + between_looks);
+            if (now - since > keen_time) std::this_thread::yield();
         }
         if (Task* task = news.task ? news.task : find(worker)) return task;
-        const auto now = Clock::now();
         if (news.any) start = now;
-        if (now - start > (engine_->gateways.has_loans() ? search_time_with_loans : search_time + gathering_time))
-            break;
+        if (now - start > (engine_->gateways.has_loans() ? search_time_with_loans : search_time)) break;
+        if (pacing_.is_lent(worker.id)) break;
         news = pause_until(thread, now + between_looks * std::max(1, parking_.searching()));
-        if (!news.any && now - start > search_time / 4) std::this_thread::yield();
+        if (!news.any && now - start > keen_time) std::this_thread::yield();
     }
     return nullptr;
 }
@@ -190,7 +192,7 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
         }
         // Asking costs more than a small task, so it is done ever less often.
         const bool asks = std::has_single_bit(count) || count % tasks_between_checks == 0;
-        if ((asks && enough()) || engine_->teams.are_recruiting()) return drain_now(thread);
+        if ((asks && enough(count)) || engine_->teams.are_recruiting()) return drain_now(thread);
         task = drain_keeping_one(thread, worker.id);
         if (engine_->gateways.has_loans()) poll_between_tasks(thread);
         if (!task) task = find(worker);
@@ -198,53 +200,32 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
     if (task) hand_to(worker.id, *task);
 }
 
-/// A worker on the heels of a fast submitter takes each cache line from it just before it is needed again. So after
-/// running out of tiny tasks, all stay away for a moment. Relaxed throughout: only speed depends on it.
-void CpuWorkers::let_tasks_gather(Clock::time_point now) {
-    Clock::time_point last = gather_decided_at_.load(std::memory_order_relaxed);
-    if (now - last < gathering_time || !gather_decided_at_.compare_exchange_strong(last, now)) return;
-    const std::uint64_t created = engine_->threads.created();
-    const std::uint64_t since = created - created_at_decision_.exchange(created, std::memory_order_relaxed);
-    if (now - last < tiny_task * since) gather_until_.store(now + gathering_time, std::memory_order_relaxed);
-}
-
-bool CpuWorkers::program_is_busy(Worker& worker) const {
-    constexpr microseconds shortest_sample{20};
-    const auto now = Clock::now();
-    if (now - worker.sampled_at >= shortest_sample) {
-        const std::uint64_t count = engine_->threads.created_by_program();
-        worker.saw_busy_program =
-            count - worker.sampled_count > static_cast<std::uint64_t>((now - worker.sampled_at) / busy_interval);
-        worker.sampled_at = now;
-        worker.sampled_count = count;
-    }
-    return worker.saw_busy_program;
-}
-
-/// Two threads on one core would take turns of milliseconds, and the program would lose half its speed.
-void CpuWorkers::defer_to_program(Worker& worker) {
+void CpuWorkers::lend_core(Worker& worker) {
     worker.seat.unlock();
     parking_.stop_searching();
-    worker.napping = true;
-    while (!parking_.nap(worker.id, nap_time) && program_is_busy(worker) && !parking_.is_stopping()) {
-    }
-    worker.napping = false;
-    worker.saw_busy_program = false;
+    while (pacing_.is_lent(worker.id) && !parking_.is_stopping()) parking_.nap(worker.id, nap_time);
     parking_.start_searching();
     --active_;
     take_seat(worker);
 }
 
-void CpuWorkers::program_sleeps() {
-    gather_until_.store({}, std::memory_order_relaxed);
-    if (!workers_.empty() && workers_.back().napping) parking_.end_nap(workers_.back().id);
+void CpuWorkers::program_sleeps(Thread& thread) {
+    if (const std::optional<WorkerId> lender = pacing_.return_core(thread)) parking_.end_nap(*lender);
 }
 
 bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
     if (VirtualTime* virtual_time = engine_->hardware.virtual_time) return virtual_time->run_until(enough);
     if (workers_.empty() || !engine_->config.program_helps) return false;
-    gather_until_.store({}, std::memory_order_relaxed);
-    return help_as(thread, workers_[thread.seat.value_or(workers_.size() - 1)], enough);
+    if (thread.seat) return help_in_seat(thread, workers_[*thread.seat], enough);
+
+    const auto start = Clock::now();
+    pacing_.borrow_core(thread, start);
+    Worker& worker = workers_[thread.pace.lender.value_or(workers_.size() - 1)];
+    while (!worker.seat.try_lock()) {
+        if (enough() || Clock::now() - start > keen_time) return false;
+        std::this_thread::yield();
+    }
+    return help_in_seat(thread, worker, enough);
 }
 
 void CpuWorkers::stand_down(WorkerId seat, const std::function<void()>& wait) {
@@ -253,8 +234,8 @@ void CpuWorkers::stand_down(WorkerId seat, const std::function<void()>& wait) {
     const auto substitute = [this, &worker, relieved] {
         Thread& thread = engine_->threads.current();
         while (!*relieved) {
-            if (!help_as(thread, worker, [&] { return *relieved || worker.returning > 0; }))
-                std::this_thread::sleep_for(nap_time);
+            const auto enough = [&] { return *relieved || worker.returning > 0; };
+            if (!worker.seat.try_lock() || !help_in_seat(thread, worker, enough)) std::this_thread::sleep_for(nap_time);
         }
     };
     leave_seat(worker);
@@ -272,10 +253,10 @@ void CpuWorkers::stand_down(WorkerId seat, const std::function<void()>& wait) {
     --worker.returning;
 }
 
-bool CpuWorkers::help_as(Thread& thread, Worker& worker, const std::function<bool()>& enough) {
+/// The caller has locked the seat, if that is not its own.
+bool CpuWorkers::help_in_seat(Thread& thread, Worker& worker, const std::function<bool()>& enough) {
     const bool is_guest = !thread.seat;
     if (is_guest) {
-        if (!worker.seat.try_lock()) return false;
         ++active_;
         thread.seat = worker.id;
         worker.processor->host_guest(true);
@@ -283,13 +264,14 @@ bool CpuWorkers::help_as(Thread& thread, Worker& worker, const std::function<boo
 
     const std::uint64_t done = thread.graph.done();
     // Each look slows the threads whose counts it reads, so the pauses grow.
-    for (nanoseconds pause = between_looks / 8; !enough() && pause < search_time / 2; pause += pause / 2) {
+    for (nanoseconds idle{0}; !enough() && idle < helping_time;) {
+        const nanoseconds pause = between_looks + idle / 8;
         News news{true, find(worker)};
         if (!news.task) news = pause_until(thread, Clock::now() + pause);
-        if (news.any) pause = between_looks / 8;
+        idle = news.any ? nanoseconds{0} : idle + pause;
         if (!news.task) continue;
         working_guests_ += is_guest ? 1 : 0;
-        work(thread, worker, news.task, enough);
+        work(thread, worker, news.task, [&](unsigned /*count*/) { return enough(); });
         working_guests_ -= is_guest ? 1 : 0;
     }
 

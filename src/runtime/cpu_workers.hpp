@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/pacing.hpp"
 #include "runtime/parking.hpp"
 #include "runtime/thread.hpp"
 #include "support/priority_queue.hpp"
@@ -38,7 +39,8 @@ public:
     /// bury it under one that waits for it.
     void stand_down(WorkerId seat, const std::function<void()>& wait);
     /// Says that a thread of the program is about to sleep, which frees its core.
-    void program_sleeps();
+    void program_sleeps(Thread& thread);
+    Pacing& pacing() { return pacing_; }
 
     [[nodiscard]] bool are_idle() const;
     /// A hint: the threads that are neither searching nor parked.
@@ -50,14 +52,9 @@ private:
     struct alignas(cache_line) Worker {
         WorkerId id = 0;
         Processor* processor = nullptr;
-        bool defers = false; ///< It leaves its core to the program while that submits at full speed.
         SharedPriorityQueue<Task*> inbox;
-        alignas(cache_line) std::atomic<bool> napping{false};
-        std::atomic<int> returning{0}; ///< Threads that stood down and want the seat back.
+        alignas(cache_line) std::atomic<int> returning{0}; ///< Threads that stood down and want the seat back.
         std::mutex seat;
-        Clock::time_point sampled_at;
-        std::uint64_t sampled_count = 0;
-        bool saw_busy_program = false;
         std::thread thread;
     };
 
@@ -68,7 +65,7 @@ private:
     };
 
     void serve(Worker& worker);
-    bool help_as(Thread& thread, Worker& worker, const std::function<bool()>& enough);
+    bool help_in_seat(Thread& thread, Worker& worker, const std::function<bool()>& enough);
     Task* find(Worker& worker);
     Task* search(Thread& thread, Worker& worker);
     bool is_poller(const Thread& thread, Clock::time_point now);
@@ -78,19 +75,15 @@ private:
     void work(Thread& thread, Worker& worker, Task* task, const auto& enough);
     void take_seat(Worker& worker);
     void leave_seat(Worker& worker);
-    void let_tasks_gather(Clock::time_point now);
-    bool program_is_busy(Worker& worker) const;
-    void defer_to_program(Worker& worker);
+    void lend_core(Worker& worker);
 
     Engine* engine_;
     std::vector<Worker> workers_;
     Parking parking_;
+    Pacing pacing_;
     std::mutex substitutes_mutex_;
     std::list<std::future<void>> substitutes_;
     SharedPriorityQueue<Task*> resumed_;
-    alignas(cache_line) std::atomic<Clock::time_point> gather_until_{};
-    std::atomic<Clock::time_point> gather_decided_at_{};
-    std::atomic<std::uint64_t> created_at_decision_{0};
     alignas(cache_line) std::atomic<const Thread*> poller_{nullptr};
     std::atomic<Clock::time_point> poller_seen_at_{};
     alignas(cache_line) std::atomic<int> working_guests_{0};

@@ -70,8 +70,14 @@ Task* drain_ready(Thread& thread, std::optional<WorkerId> keeper) {
     const bool was_draining = std::exchange(thread.draining, true);
     const std::uint64_t done = thread.graph.done();
     Task* kept = nullptr;
+    // A wake-up has a fence, which would make each push wait for the one before.
+    bool owes_wakeup = false;
+    const auto wake = [&] {
+        if (std::exchange(owes_wakeup, false)) thread.engine.cpus.wake_one();
+    };
     while (Task* task = thread.graph.take_ready()) {
         if (task->role != Role::body) {
+            wake();
             run_internal(thread, *task);
             continue;
         }
@@ -81,8 +87,9 @@ Task* drain_ready(Thread& thread, std::optional<WorkerId> keeper) {
         if (keeper && (!kept || task->priority > kept->priority) && thread.engine.policy->keeps(*task, *keeper)) {
             std::swap(task, kept);
         }
-        if (task) thread.engine.policy->push(*task, thread.seat);
+        if (task && thread.engine.policy->push_leaving_cpus(*task, thread.seat)) owes_wakeup = true;
     }
+    wake();
     thread.draining = was_draining;
     // A CPU worker looks for waiters when it runs out of work.
     if (!thread.seat && thread.graph.done() != done) thread.engine.quiescence.check();
@@ -92,7 +99,7 @@ Task* drain_ready(Thread& thread, std::optional<WorkerId> keeper) {
 } // namespace
 
 void drain(Thread& thread) {
-    if (!thread.draining) drain_ready(thread, std::nullopt);
+    if (thread.graph.has_ready() && !thread.draining) drain_ready(thread, std::nullopt);
 }
 
 void drain_now(Thread& thread) {

@@ -62,6 +62,8 @@ public:
     Quiescence quiescence{threads};
     Teams teams;
     std::atomic<WorkerId> bundles_closed{0};
+    struct alignas(cache_line) LoneLock : SpinLock {};
+    LoneLock shared_reads_lock;
     struct alignas(cache_line) TaskCount : Tally {};
     std::vector<TaskCount> tasks_run; ///< By worker.
 

@@ -37,7 +37,7 @@ void call_with_model(Engine& engine, Task& task, WorkerId worker, const Binding*
 
 void call(Engine& engine, Task& task, std::optional<WorkerId> worker, void* context) {
     const std::span<const Operand> operands = task.operands();
-    std::array<Binding, 8> few;
+    std::array<Binding, 64> few;
     std::vector<Binding> many(operands.size() > few.size() ? operands.size() : 0);
     Binding* bindings = many.empty() ? few.data() : many.data();
     std::ranges::transform(operands, bindings, [](Operand operand) { return operand.data()->host; });

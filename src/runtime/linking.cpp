@@ -37,14 +37,18 @@ bool go_together(Mode a, Mode b) {
 }
 
 FamilyLocks::FamilyLocks(Thread& thread, std::span<const Operand> operands) : sorted_{operands} {
-    if (operands.size() > 1) {
-        thread.sorted_operands.assign(operands.begin(), operands.end());
-        std::ranges::sort(thread.sorted_operands, {}, [](Operand operand) {
-            return std::pair{reinterpret_cast<std::uintptr_t>(operand.data()->root),
-                             reinterpret_cast<std::uintptr_t>(operand.data())};
-        });
-        sorted_ = thread.sorted_operands;
-    }
+    // If each lock is free, no two operands are of one family, and their order does not matter.
+    std::size_t held = 0;
+    while (held < operands.size() && operands[held].data()->root->lock.try_lock()) ++held;
+    if (held == operands.size()) return;
+    for (const Operand operand : operands.first(held)) operand.data()->root->lock.unlock();
+
+    thread.sorted_operands.assign(operands.begin(), operands.end());
+    std::ranges::sort(thread.sorted_operands, {}, [](Operand operand) {
+        return std::pair{reinterpret_cast<std::uintptr_t>(operand.data()->root),
+                         reinterpret_cast<std::uintptr_t>(operand.data())};
+    });
+    sorted_ = thread.sorted_operands;
     for_each_root(sorted_, [](DataState& root) { root.lock.lock(); });
 }
 
@@ -82,7 +86,7 @@ void check_accesses(std::string_view user, std::span<const Operand> sorted, Cont
     }
 }
 
-void link(Thread& thread, Task& task, std::span<const Operand> operands) {
+void link(Thread& thread, const Accessor& task, std::span<const Operand> operands) {
     Engine& engine = thread.engine;
     // All steps come first, or one for a later operand could end up waiting for this very task.
     for (const Operand operand : operands) {
@@ -109,10 +113,10 @@ void link(Thread& thread, Task& task, std::span<const Operand> operands) {
             engine.borrowings.mark_unsynced(data);
         }
     }
-    if (thread.probe) trace_linked(thread, task, operands);
+    if (thread.probe) trace_linked(thread, *task.first, operands);
 }
 
-void record(Thread& thread, DataState& data, Task& task, Mode mode) {
+void record(Thread& thread, DataState& data, const Accessor& task, Mode mode) {
     if (data.extras && data.extras->reducing && mode != Mode::reduce) close_reduction(thread, data);
     data.history.add(thread.graph, task, mode);
 }

@@ -7,7 +7,7 @@
 
 namespace yoke::detail {
 
-/// Holds the locks of the families of some operands. All threads take them in one order.
+/// Holds the locks of the families of some operands. A thread that has to wait takes them in order of address.
 class FamilyLocks {
 public:
     FamilyLocks(Thread& thread, std::span<const Operand> operands);
@@ -37,9 +37,9 @@ void check_accesses(std::string_view user, std::span<const Operand> sorted, Cont
 
 /// Makes `task` follow the conflicting uses of the operands, with the partition and reduction steps that it needs.
 /// The caller holds the locks, and seals the task.
-void link(Thread& thread, Task& task, std::span<const Operand> operands);
+void link(Thread& thread, const Accessor& task, std::span<const Operand> operands);
 /// Adds one use to the data's history, after combining what has been reduced into it.
-void record(Thread& thread, DataState& data, Task& task, Mode mode);
+void record(Thread& thread, DataState& data, const Accessor& task, Mode mode);
 /// Makes `task` follow every use of the data, scratch included.
 void record_last(Thread& thread, DataState& data, Task& task);
 

@@ -26,7 +26,7 @@ public:
     void wake_one() {
         std::atomic_thread_fence(std::memory_order_seq_cst);
         // Relaxed: the fence orders them.
-        if (searching_.load(std::memory_order_relaxed) > 0 || parked_.load(std::memory_order_relaxed) == 0) return;
+        if (parked_.load(std::memory_order_relaxed) == 0 || searching_.load(std::memory_order_relaxed) > 0) return;
         for (Sleeper& sleeper : sleepers_) {
             if (unpark(sleeper)) return sleeper.wakeup.raise();
         }
@@ -85,7 +85,7 @@ private:
     std::vector<Sleeper> sleepers_;
     std::atomic<bool> stopping_{false};
     alignas(cache_line) std::atomic<int> searching_{0};
-    std::atomic<int> parked_{0};
+    alignas(cache_line) std::atomic<int> parked_{0};
 };
 
 } // namespace yoke::detail

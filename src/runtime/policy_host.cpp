@@ -89,23 +89,31 @@ void PolicyHost::announce(Task& task, std::span<Task* const> earlier) {
 }
 
 void PolicyHost::push(Task& task, std::optional<WorkerId> origin) {
+    if (push_leaving_cpus(task, origin)) engine_->cpus.wake_one();
+}
+
+bool PolicyHost::push_leaving_cpus(Task& task, std::optional<WorkerId> origin) {
     // Once a policy has the task, it may run and be gone at any moment.
     const bool is_restricted = yoke::Task{&task}.is_restricted();
     task.with_policy.store(true, std::memory_order_release);
     const auto route = call([&](Scheduler& policy) { return std::optional{policy.push(yoke::Task{&task}, origin)}; });
-    if (!route) return;
+    if (!route) return false;
     switch (route->to) {
+    case Route::To::any_cpu: return true;
     case Route::To::anyone:
-        if (is_restricted) return engine_->wake_all();
         for (const auto& device : engine_->devices) device->wake();
-        [[fallthrough]];
-    case Route::To::any_cpu: return engine_->cpus.wake_one();
+        if (!is_restricted) return true;
+        engine_->wake_all();
+        break;
     case Route::To::worker:
-        if (route->worker < engine_->hardware.workers.size()) return engine_->wake(route->worker);
-        return dismiss(fmt::format("picked worker {}, which does not exist", route->worker));
+        route->worker < engine_->hardware.workers.size()
+            ? engine_->wake(route->worker)
+            : dismiss(fmt::format("picked worker {}, which does not exist", route->worker));
+        break;
     case Route::To::inbox:
         if (task.with_policy.exchange(false) && accept(task, route->worker)) engine_->hand_to(route->worker, task);
     }
+    return false;
 }
 
 bool PolicyHost::accept(Task& task, WorkerId worker) {

@@ -21,6 +21,8 @@ public:
     void announce(Task& task, std::span<Task* const> earlier);
     /// Also wakes whoever should look for the task.
     void push(Task& task, std::optional<WorkerId> origin);
+    /// Returns whether the caller has to wake a CPU worker, which it may do once for several tasks.
+    [[nodiscard]] bool push_leaving_cpus(Task& task, std::optional<WorkerId> origin);
     Task* pop(WorkerId worker);
     bool keeps(Task& task, WorkerId worker);
     void finished(Task& task, WorkerId worker);

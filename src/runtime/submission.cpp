@@ -14,6 +14,7 @@ namespace yoke::detail {
 namespace {
 
 void check_and_link(Thread& thread, Task& task, std::span<const Operand> operands) {
+    if (operands.size() >= SharedReads::shortest && thread.shared_reads.check_and_link(thread, task, operands)) return;
     {
         const FamilyLocks locks{thread, operands};
         check_accesses(task.codelet_name(), locks.sorted());

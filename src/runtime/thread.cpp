@@ -62,8 +62,4 @@ std::uint64_t Threads::pending() const {
     return created() - ended;
 }
 
-std::uint64_t Threads::created_by_program() const {
-    return sum([](const Thread& thread) { return thread.is_worker ? 0 : thread.graph.created(); });
-}
-
 } // namespace yoke::detail

@@ -2,9 +2,11 @@
 
 #include "data/data_state.hpp"
 #include "graph/graph.hpp"
+#include "runtime/shared_reads.hpp"
 
 #include <chrono>
 #include <map>
+#include <memory_resource>
 #include <mutex>
 #include <thread>
 
@@ -13,6 +15,15 @@ struct Probe;
 }
 
 namespace yoke::detail {
+
+/// What `Pacing` last saw of a thread.
+struct Pace {
+    std::chrono::steady_clock::time_point noted_at;
+    std::uint64_t created = 0;
+    std::uint64_t done = 0;
+    std::optional<WorkerId> lender; ///< The worker whose core it has, or has had.
+    std::chrono::steady_clock::time_point lent_until;
+};
 
 /// What one thread, Yoke's or the program's, keeps for one runtime.
 struct Thread {
@@ -35,11 +46,13 @@ struct Thread {
     std::size_t allowance = 0;                       ///< How far the window has yielded to it.
     std::chrono::steady_clock::time_point next_poll; ///< Of the gateways, between two tasks.
     std::vector<Operand> sorted_operands;
+    Pace pace;
+    SharedReads shared_reads;
     double untimed_seconds = 0;
     std::array<CostRecord*, 16> recent_costs{};
     Pool<DataBlock>::Cache data_blocks;
     Graph graph;
-    std::atomic<bool> is_worker{false};
+    bool is_worker = false;
     Thread* older = nullptr;
 };
 
@@ -76,7 +89,6 @@ public:
     [[nodiscard]] std::uint64_t pending() const;
     [[nodiscard]] std::uint64_t created() const;
     [[nodiscard]] std::uint64_t done() const;
-    [[nodiscard]] std::uint64_t created_by_program() const;
     void for_each_task_block(const auto& visit) { pools_.tasks.for_each(visit); }
 
 private:
@@ -95,8 +107,10 @@ private:
     alignas(cache_line) std::mutex mutex_;
     TaskPools pools_;
     Pool<DataBlock> data_blocks_;
+    /// `malloc` would put each at the same offset in its own arena, and their counts would evict each other.
+    std::pmr::monotonic_buffer_resource side_by_side_{std::pmr::new_delete_resource()};
     /// The system reuses the identifiers of ended threads, and so their states.
-    std::map<std::thread::id, Thread> by_id_;
+    std::pmr::map<std::thread::id, Thread> by_id_{&side_by_side_};
 };
 
 } // namespace yoke::detail

@@ -59,6 +59,20 @@ private:
     bool reported_ = false;
 };
 
+/// Keeps idle workers keen during a wait.
+class Hurry {
+public:
+    explicit Hurry(Engine& engine, bool at_once = true) : pacing_{&engine.cpus.pacing()} {
+        if (at_once) pacing_->set_hurried(true);
+    }
+    Hurry(const Hurry&) = delete;
+    Hurry& operator=(const Hurry&) = delete;
+    ~Hurry() { pacing_->set_hurried(false); }
+
+private:
+    Pacing* pacing_;
+};
+
 void refuse_inside_task(const Thread& thread, std::string_view what) {
     if (thread.depth > 0) throw DeadlockError{fmt::format("{} cannot block inside a task or callback", what)};
 }
@@ -72,11 +86,15 @@ void simulate_until(Thread& thread, const std::function<bool()>& is_over) {
 void wait_for_quiescence(Thread& thread, StallWatch& watch, const auto& on_delay) {
     Engine& engine = thread.engine;
     const auto is_over = [&] { return engine.threads.pending() == 0; };
-    if (is_over()) return;
+    const std::size_t pending = engine.threads.pending();
+    if (pending == 0) return;
     const TracedWait traced{thread, TracedWait::For::tasks};
+    // A single task is soonest done by this thread.
+    const Hurry hurry{engine, pending > 1};
     engine.cpus.help(thread, is_over);
     if (is_over()) return;
-    engine.cpus.program_sleeps();
+    engine.cpus.pacing().set_hurried(true);
+    engine.cpus.program_sleeps(thread);
     while (!engine.quiescence.wait_for(watch.interval())) {
         on_delay();
         watch.look();
@@ -107,11 +125,12 @@ void wait_for_window(Thread& thread) {
     };
 
     const TracedWait traced{thread, TracedWait::For::window};
+    const Hurry hurry{engine};
     std::uint64_t done = engine.threads.done();
     auto last_progress = Clock::now();
     for (Clock::duration nap = 20us; !has_room();) {
         if (thread.depth < max_depth && engine.cpus.help(thread, has_room)) continue;
-        engine.cpus.program_sleeps();
+        engine.cpus.program_sleeps(thread);
         if (thread.seat) engine.cpus.set_throttled(true);
         std::this_thread::sleep_for(nap);
         const bool stuck = engine.is_idle() && !engine.gateways.has_loans();
@@ -153,11 +172,12 @@ void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::strin
     const TracedWait traced{thread, TracedWait::For::tasks};
     const auto is_over = [&] { return milestone.is_reached(); };
     simulate_until(thread, is_over);
-    thread.engine.cpus.program_sleeps();
+    const Hurry hurry{thread.engine};
     // A short task ends sooner than this thread could sleep and wake.
     for (const auto give_up = Clock::now() + 50us; Clock::now() < give_up; std::this_thread::yield()) {
         if (milestone.is_reached()) return;
     }
+    thread.engine.cpus.program_sleeps(thread);
     for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) {
         watch.throw_if_hopeless(&task, is_over);
         watch.look();
@@ -201,6 +221,7 @@ void check_window(Thread& thread) {
     Engine& engine = thread.engine;
     const std::size_t window = engine.window;
     std::size_t pending = engine.threads.pending();
+    engine.cpus.pacing().note_progress(thread);
     if (pending < window) thread.allowance = 0;
     const bool may_wait = thread.depth == 0 || thread.may_help();
     if (pending >= std::max(window, thread.allowance) && may_wait) {

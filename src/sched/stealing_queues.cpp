@@ -4,41 +4,10 @@
 
 namespace yoke::sched {
 
-// The size is relaxed: the lock orders it, and outside the lock it is a hint that a worker fences before trusting.
-
-void StealingQueues::Injector::push(detail::Task* task) {
-    const std::scoped_lock lock{lock_};
-    const std::size_t size = size_.load(std::memory_order_relaxed);
-    if (size == ring_.size()) {
-        std::rotate(ring_.begin(), ring_.begin() + static_cast<std::ptrdiff_t>(first_), ring_.end());
-        ring_.resize(2 * size);
-        first_ = 0;
-    }
-    constexpr std::size_t two_lines_ahead = 2 * detail::cache_line / sizeof(void*);
-    detail::prefetch_to_write(&ring_[(first_ + size + two_lines_ahead) & (ring_.size() - 1)]);
-    ring_[(first_ + size) & (ring_.size() - 1)] = task;
-    size_.store(size + 1, std::memory_order_relaxed);
-}
-
-std::size_t StealingQueues::Injector::take(std::span<detail::Task*> batch) {
-    if (size_.load(std::memory_order_relaxed) == 0) return 0;
-    const std::scoped_lock lock{lock_};
-    const std::size_t size = size_.load(std::memory_order_relaxed);
-    const std::size_t count = std::min(size, batch.size());
-    for (detail::Task*& task : batch.first(count)) {
-        task = ring_[first_];
-        first_ = (first_ + 1) & (ring_.size() - 1);
-    }
-    size_.store(size - count, std::memory_order_relaxed);
-    return count;
-}
-
 void StealingQueues::push(Task task, std::optional<WorkerId> origin) {
-    if (const int priority = task.priority(); priority != 0) {
-        ranked_.push(task.get(), priority);
-    } else if (!origin || !deques_[*origin].push(task.get())) {
-        injector_.push(task.get());
-    }
+    const int priority = task.priority();
+    if (priority == 0 && ((origin && deques_[*origin].push(task.get())) || injector_.push(task.get()))) return;
+    ranked_.push(task.get(), priority);
 }
 
 Task StealingQueues::pop(WorkerId worker, std::int64_t floor) {
@@ -58,7 +27,7 @@ bool StealingQueues::may_go_first(Task task) const {
 
 detail::Task* StealingQueues::take_injected(WorkerId worker) {
     std::array<detail::Task*, 64> batch;
-    const std::size_t count = injector_.take(batch);
+    const std::size_t count = injector_.take_share(batch, deques_.size());
     if (count == 0) return nullptr;
     // The deque is empty here. Filling it backwards has its owner run the oldest first.
     for (std::size_t index = count - 1; index > 0; --index) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sched/injector.hpp"
 #include "sched/work_deque.hpp"
 #include "support/priority_queue.hpp"
 
@@ -21,26 +22,14 @@ public:
     [[nodiscard]] bool may_go_first(Task task) const;
 
 private:
-    /// A first-in, first-out queue whose consumers take many tasks at a time.
-    class alignas(detail::cache_line) Injector {
-    public:
-        void push(detail::Task* task);
-        std::size_t take(std::span<detail::Task*> batch);
-
-    private:
-        detail::SpinLock lock_;
-        std::atomic<std::size_t> size_{0};
-        std::size_t first_ = 0;
-        std::vector<detail::Task*> ring_ = std::vector<detail::Task*>(256);
-    };
-
     detail::Task* take_injected(WorkerId worker);
     detail::Task* steal(WorkerId thief);
 
     Machine* machine_;
     std::vector<detail::WorkDeque<detail::Task>> deques_;
-    Injector injector_;
-    detail::SharedPriorityQueue<detail::Task*> ranked_; ///< Tasks whose priority is not 0.
+    detail::Injector<detail::Task> injector_; ///< Tasks that no worker made ready.
+    detail::SharedPriorityQueue<detail::Task*>
+        ranked_; ///< Tasks whose priority is not 0, and those that found the other queues full.
 };
 
 } // namespace yoke::sched

@@ -42,10 +42,10 @@ public:
         }
 
     private:
-        static constexpr std::size_t prefetch_distance = 4;
+        static constexpr std::size_t prefetch_distance = 8;
 
         static void prefetch(const T* object) {
-            for (std::size_t offset = 0; offset < std::min(sizeof(T), 3 * cache_line); offset += cache_line) {
+            for (std::size_t offset = 0; offset < sizeof(T); offset += cache_line) {
                 prefetch_to_write(reinterpret_cast<const std::byte*>(object) + offset);
             }
         }

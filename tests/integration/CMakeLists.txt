@@ -4,7 +4,7 @@ yoke_warnings(trace_file)
 
 yoke_test(integration_test
     config_test.cpp data_test.cpp device_test.cpp dynamic_test.cpp failure_test.cpp gateway_test.cpp
-    lost_device_test.cpp memory_test.cpp retry_test.cpp
+    lost_device_test.cpp memory_test.cpp retry_test.cpp shared_reads_test.cpp
     partition_test.cpp policy_test.cpp replay_test.cpp simulation_test.cpp task_test.cpp waiting_test.cpp
     trace_test.cpp)
 target_link_libraries(integration_test PRIVATE trace_file)

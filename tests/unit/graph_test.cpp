@@ -1,6 +1,7 @@
-// Dependency inference, and the deque that ready tasks go to.
+// Dependency inference, and the queues that ready tasks go to.
 
 #include "graph/access_history.hpp"
+#include "sched/injector.hpp"
 #include "sched/work_deque.hpp"
 
 #include <gtest/gtest.h>
@@ -109,6 +110,21 @@ TEST_F(Dependencies, ARecycledBlockIsNotTakenForItsEarlierTask) {
     ASSERT_EQ(unrelated, writer);
     Task* reader = submit(Mode::read);
     EXPECT_EQ(finish(), (Tasks{unrelated, reader}));
+}
+
+TEST(Injector, GivesEachTakerItsShareOfTheOldestAndReusesTheirSlots) {
+    Injector<int, 8> injector;
+    std::array<int, 11> items{};
+    for (int& item : std::span{items}.first(8)) ASSERT_TRUE(injector.push(&item));
+    EXPECT_FALSE(injector.push(&items[8]));
+
+    std::array<int*, 16> batch{};
+    ASSERT_EQ(injector.take_share(batch, 3), 3);
+    EXPECT_EQ(batch[2], &items[2]);
+    for (int& item : std::span{items}.last(3)) ASSERT_TRUE(injector.push(&item));
+    ASSERT_EQ(injector.take_share(batch, 1), 8);
+    for (std::size_t index = 0; index < 8; ++index) EXPECT_EQ(batch[index], &items[3 + index]);
+    EXPECT_EQ(injector.take_share(batch, 1), 0);
 }
 
 TEST(WorkDeque, PopsTheNewestAndGivesThievesTheOldest) {

@@ -126,7 +126,9 @@ private:
 template <class... Args>
 auto operand_buffer() {
     if constexpr (((Argument<Args>::operand_count == std::dynamic_extent) || ...)) {
-        return std::vector<Operand>{};
+        std::vector<Operand> operands;
+        operands.reserve(64); // growing from nothing would take longer than the rest of the submission
+        return operands;
     } else {
         return FixedOperands<(Argument<Args>::operand_count + ... + 0)>{};
     }

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "runtime/thread.hpp"
+#include "support/signal.hpp"
+
+namespace yoke::detail {
+
+/// Keeps the CPU workers from slowing a thread that submits at full speed. Only speed depends on it, so all is relaxed.
+///
+/// A worker on that thread's heels takes each cache line from it just before it is needed again. So when the workers
+/// have caught up they all stay away for a moment, and tasks cross between cores in batches. And two threads on one
+/// core would take turns of milliseconds. So if the workers fill the machine, one lends its core to each such thread.
+class Pacing {
+public:
+    Pacing(const Threads& threads, std::size_t workers, bool fill_machine)
+        : threads_{&threads}, loans_(fill_machine ? workers : 0) {}
+
+    /// A submitter calls it every few hundred tasks.
+    void note_progress(Thread& thread);
+    /// Calls the workers back for somebody who waits, until that ends or more tasks arrive.
+    void set_hurried(bool hurried);
+    [[nodiscard]] bool should_stay_away(Clock::time_point now);
+
+    /// Asks a worker to leave its core and its seat to the thread, for at least `time`.
+    void borrow_core(Thread& thread, Clock::time_point now, Clock::duration time = {});
+    /// Returns the worker whose core the thread had, if any.
+    std::optional<WorkerId> return_core(Thread& thread);
+    [[nodiscard]] bool is_lent(WorkerId worker) const;
+
+private:
+    struct alignas(cache_line) Deadline {
+        std::atomic<Clock::time_point> until{};
+
+        [[nodiscard]] Clock::time_point get() const { return until.load(std::memory_order_relaxed); }
+        void set(Clock::time_point time) { until.store(time, std::memory_order_relaxed); }
+        bool replace(Clock::time_point seen, Clock::time_point time) {
+            return until.compare_exchange_strong(seen, time, std::memory_order_relaxed);
+        }
+    };
+
+    const Threads* threads_;
+    std::vector<Deadline> loans_; ///< By worker.
+    Deadline flood_;              ///< Of fast submission.
+    Deadline absence_;
+    Deadline next_count_;
+    std::atomic<std::size_t> heels_{0}; ///< With fewer tasks pending, the workers have caught up.
+    alignas(cache_line) std::atomic<bool> hurried_{false};
+};
+
+} // namespace yoke::detail
