@@ -39,9 +39,8 @@ private:
 
 using Feature = std::function<double(Fixture&)>;
 
-/// Adds Yoke's column of a row that is compared with the plain task.
-inline void add_feature(Suite& suite, const std::string& name, Load load, const Feature& feature) {
-    suite.add({name, microseconds, "plain"}, {"Yoke"}, [&suite, load, feature] {
+inline void add_feature(Suite& suite, const Row& row, Load load, const Feature& feature) {
+    suite.add(row, {"Yoke"}, [&suite, load, feature] {
         Fixture fixture{suite.cpu_config(), load};
         return feature(fixture);
     });
@@ -62,6 +61,7 @@ inline void submit_increment(yoke::Runtime& rt, const yoke::Scalar<double>& cell
 
 void add_data_features(Suite& suite, Load load);
 void add_task_features(Suite& suite, Load load);
+void add_team_features(Suite& suite, Load load);
 void add_memory_features(Suite& suite, Load load, const std::vector<std::size_t>& handle_counts);
 
 } // namespace bench

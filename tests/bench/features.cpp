@@ -1,7 +1,6 @@
-// The cost of each task and data feature, beside a plain task and beside StarPU's.
+// The cost of each task and data feature.
 
 #include "feature.hpp"
-#include "peers.hpp"
 
 using namespace bench;
 
@@ -32,31 +31,15 @@ double partitioned(Fixture& f) {
     });
 }
 
-/// The access modes, over many handles or all on one.
-void add_modes(Suite& suite, const Shape& shape, const std::string& suffix, Load load, Load peer_load) {
-    const auto row = [&](const std::string& name) {
-        return Row{name + suffix, microseconds, name == "plain" ? "" : "plain" + suffix};
-    };
-    const auto add = [&](const std::string& name, double (*feature)(Fixture&)) {
-        suite.add(row(name), {"Yoke"}, [=, &suite] {
+void add_modes(Suite& suite, const Contender& column, const Shape& shape, Load load) {
+    for (const auto& [name, feature] : {std::pair{"read-write", &plain},
+                                        {"commute", &commute},
+                                        {"reduce", &reduce},
+                                        {"a child of a partition", &partitioned}}) {
+        suite.add({name, "Access modes"}, column, [=, feature = feature, &suite] {
             Fixture fixture{suite.cpu_config(), load, shape};
             return feature(fixture);
         });
-    };
-    [[maybe_unused]] const auto add_peer = [&](const std::string& name, const Contender& peer, auto cost) {
-        suite.add(row(name), peer, [=] { return cost(shape, peer_load); });
-    };
-
-    add("plain", plain);
-    add("commute", commute);
-    add("reduce", reduce);
-    add("partitioned", partitioned);
-    if constexpr (starpu::installed) {
-        const Contender peer = starpu::contender(suite.cores());
-        add_peer("plain", peer, starpu::task_cost);
-        add_peer("commute", peer, starpu::commute_cost);
-        add_peer("reduce", peer, starpu::reduce_cost);
-        add_peer("partitioned", peer, starpu::partitioned_cost);
     }
 }
 
@@ -65,19 +48,20 @@ void add_modes(Suite& suite, const Shape& shape, const std::string& suffix, Load
 int main(int argc, char** argv) {
     std::size_t tasks = 100'000;
     std::size_t slow_tasks = 10'000;
-    std::vector<std::size_t> handle_counts{1'000, 10'000, 100'000, 1'000'000};
+    std::vector<std::size_t> handle_counts{1'000, 100'000};
     Suite suite{"Cost of each task and data feature"};
     suite.option("--tasks", tasks, "Tasks for each access mode");
-    suite.option("--slow-tasks", slow_tasks, "Tasks for StarPU and for the other features");
+    suite.option("--slow-tasks", slow_tasks, "Tasks for the other features");
     suite.option("--handles", handle_counts, "Numbers of handles under eviction");
     suite.parse(argc, argv);
 
-    const Load load{tasks, suite.repetitions()};
-    const Load slow_load{slow_tasks, suite.repetitions()};
-    add_modes(suite, Shape::wide(feature_width), "", load, slow_load);
-    add_modes(suite, Shape::chain(), ", one handle", load, slow_load);
+    const Load load{tasks, suite.runs()};
+    const Load slow_load{slow_tasks, suite.runs()};
+    add_modes(suite, {"128 handles"}, Shape::wide(feature_width), load);
+    add_modes(suite, reference("One handle"), Shape::chain(), load);
     add_data_features(suite, slow_load);
     add_task_features(suite, slow_load);
-    add_memory_features(suite, slow_load, handle_counts);
+    add_team_features(suite, slow_load.share(10));
+    add_memory_features(suite, slow_load.share(4), handle_counts);
     return suite.run();
 }

@@ -102,6 +102,13 @@ Feature temporary(yoke::Placement placement) {
     });
 }
 
+double borrowing(Fixture& f) {
+    return f.cost([&](std::size_t cell) {
+        const auto handle = f.rt.borrow(f.cells[cell].value);
+        increment(*f.rt.acquire(yoke::read_write(handle)));
+    });
+}
+
 double copy_and_invalidate(Fixture& f) {
     const Scalars scalars = f.scalars();
     const auto spare = f.rt.scalar<double>();
@@ -118,10 +125,31 @@ double write_through(Fixture& f) {
     return f.cost([&](std::size_t cell) { submit_increment(f.rt, scalars[cell]); });
 }
 
+/// For each tile: cutting a matrix, a task on the tile, a task on the whole matrix, and dropping the tiles.
+double split_and_gather_cost(const Suite& suite, std::size_t across) {
+    constexpr std::size_t tile = 3;
+    const std::size_t n = across * tile - 1;
+    std::vector<double> values(n * n);
+    yoke::Runtime rt{suite.cpu_config()};
+    const auto matrix = rt.borrow(yoke::MatrixView<double>{values.data(), n, n});
+    const Load load{across * across, suite.runs()};
+    const auto increment_corner = [](yoke::MatrixView<double> part) { increment(part(0, 0)); };
+    const double cost = load.cost([&] {
+        const auto tiled = matrix.tiles(tile);
+        for (const auto& each : tiled.tiles()) rt.submit(increment_corner, yoke::read_write(each));
+        rt.submit(increment_corner, yoke::read_write(matrix));
+        rt.wait();
+    });
+    check(std::reduce(values.begin(), values.end()) == static_cast<double>(load.total() + load.runs));
+    return cost;
+}
+
 } // namespace
 
 void add_data_features(Suite& suite, Load load) {
-    const auto add = [&](const std::string& name, const Feature& feature) { add_feature(suite, name, load, feature); };
+    const auto add = [&](const std::string& name, const Feature& feature) {
+        add_feature(suite, {name, "Data"}, load, feature);
+    };
     add("matrix tile", matrix_tiles);
     add("array slab", array_slabs);
     add("CSR rows", csr_rows);
@@ -135,7 +163,8 @@ void add_data_features(Suite& suite, Load load) {
         with_operand([](yoke::Runtime& rt) { return rt.token(); }, [](const auto& data) { return yoke::read(data); }));
     add("temporary, 2 tasks", temporary({}));
     add("pinned temporary", temporary(yoke::Placement::pinned()));
-    add("interleaved temporary", temporary(yoke::Placement::interleaved()));
+    add_feature(suite, {"interleaved temporary", "Data"}, load.share(10), temporary(yoke::Placement::interleaved()));
+    add("borrow, acquire, drop", borrowing);
     add("acquire", on_scalars([](auto& rt, const auto& cell) { increment(*rt.acquire(yoke::read_write(cell))); }));
     add("try_acquire",
         on_scalars([](auto& rt, const auto& cell) { increment(*rt.try_acquire(yoke::read_write(cell)).value()); }));
@@ -146,6 +175,10 @@ void add_data_features(Suite& suite, Load load) {
     add("task, prefetch", with_hint([](auto& rt, const auto& cell) { rt.prefetch(cell, 0); }));
     add("task, wont_use", with_hint([](auto& rt, const auto& cell) { rt.wont_use(cell); }));
     add("write_through", write_through);
+    for (const std::size_t across : {7UL, load.tasks / 30 + 8}) {
+        suite.add({"split and gather, of " + with_commas(across * across) + " tiles", "Data"}, {"Yoke"},
+                  [&suite, across] { return split_and_gather_cost(suite, across); });
+    }
 }
 
 } // namespace bench

@@ -2,8 +2,6 @@
 
 #include "feature.hpp"
 
-#include <fmt/format.h>
-
 namespace bench {
 namespace {
 
@@ -56,12 +54,15 @@ double spilling_cost(yoke::Config config, Load load) {
 } // namespace
 
 void add_memory_features(Suite& suite, Load load, const std::vector<std::size_t>& handle_counts) {
-    const auto name = [](std::size_t count) { return fmt::format("eviction, {} handles", count); };
+    const auto row = [](const std::string& name) {
+        return Row{.name = name, .section = "Data that does not fit", .is_measured_once = true};
+    };
     for (const std::size_t count : handle_counts) {
-        suite.add({name(count), microseconds, name(handle_counts.front())}, {"Yoke"},
+        suite.add(row("eviction among " + with_commas(count) + " handles"), {"Yoke"},
                   [&suite, count, load] { return eviction_cost(suite.cpu_config(), count, load); });
     }
-    suite.add({"spilling, 4 KiB blocks"}, {"Yoke"}, [&suite, load] { return spilling_cost(suite.cpu_config(), load); });
+    suite.add(row("spilling blocks of 4 KiB"), {"Yoke"},
+              [&suite, load] { return spilling_cost(suite.cpu_config(), load); });
 }
 
 } // namespace bench

@@ -2,6 +2,7 @@
 
 #include "feature.hpp"
 
+#include <yoke/dynamic.hpp>
 #include <yoke/loops.hpp>
 
 #include <stop_token>
@@ -51,13 +52,23 @@ double cancellable(Fixture& f) {
     return with_option(yoke::CancelOn{stop.get_token()})(f);
 }
 
-double team(Fixture& f) {
-    const auto body = [](double& value, yoke::Team team) {
-        team.run([&](std::size_t rank) {
-            if (rank == 0) increment(value);
-        });
+double dynamic_codelet(Fixture& f) {
+    constexpr auto run = [](int& /*state*/, yoke::AnyViews views) {
+        increment(*reinterpret_cast<double*>(views[0].part(0)));
     };
-    return on_scalars([&](auto& rt, const auto& cell) { rt.submit(body, yoke::read_write(cell), yoke::Cores{2}); })(f);
+    yoke::DynamicCodelet<int> codelet;
+    codelet.add<yoke::cpu::Target, run>();
+    return on_scalars([&](yoke::Runtime& rt, const auto& cell) {
+        yoke::DynamicTask task{codelet, 0};
+        task.add(cell, yoke::Mode::read_write);
+        rt.submit_dynamic(task);
+    })(f);
+}
+
+double replay_of_one(Fixture& f) {
+    std::vector<yoke::Recording> recordings;
+    for (const auto& cell : f.scalars()) recordings.push_back(f.rt.record([&] { submit_increment(f.rt, cell); }));
+    return f.cost([&](std::size_t cell) { f.rt.replay(recordings[cell]); });
 }
 
 double from_a_task(Fixture& f) {
@@ -67,13 +78,6 @@ double from_a_task(Fixture& f) {
 
 double round_trip(Fixture& f) {
     return on_scalars([](auto& rt, const auto& cell) { rt.async(increment_task, yoke::read_write(cell)).wait(); })(f);
-}
-
-double round_trip_of_all(Fixture& f) {
-    return on_scalars([](auto& rt, const auto& cell) {
-        rt.submit(increment_task, yoke::read_write(cell));
-        rt.wait();
-    })(f);
 }
 
 double on_each_worker(Fixture& f) {
@@ -111,7 +115,9 @@ double loop_reduce(Fixture& f) {
 } // namespace
 
 void add_task_features(Suite& suite, Load load) {
-    const auto add = [&](const std::string& name, const Feature& feature) { add_feature(suite, name, load, feature); };
+    const auto add = [&](const std::string& name, const Feature& feature) {
+        add_feature(suite, {name, "Tasks"}, load, feature);
+    };
     add("priority", with_option(yoke::Priority{1}));
     add("on a worker", with_option(yoke::OnWorker{0}));
     add("on a kind", with_option(yoke::OnKind{yoke::cpu::kind}));
@@ -123,11 +129,11 @@ void add_task_features(Suite& suite, Load load) {
     add("explicit dependency", explicit_dependency);
     add("tag", tags);
     add("bundle of one", bundles);
-    add("team of two", team);
+    add("dynamic codelet", dynamic_codelet);
+    add("replay of one task", replay_of_one);
     add("from a task, 2 tasks", from_a_task);
     add("async and wait", round_trip);
-    add("submit and wait", round_trip_of_all);
-    add("run on each worker", on_each_worker);
+    add_feature(suite, {"run on each worker", "Tasks"}, load.share(20), on_each_worker);
     add("task, pause, resume", paused);
     add("for_each", for_each);
     add("loop reduce, 2 tasks", loop_reduce);

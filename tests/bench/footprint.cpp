@@ -1,8 +1,10 @@
-// What the runtime itself takes: memory, start-up time, and CPU time while idle.
+// What the runtime itself takes: memory, start-up time, CPU time while idle, and time to compile a program.
 
 #include "peers.hpp"
 #include "usage.hpp"
 #include "yoke_graph.hpp"
+
+#include <cstdlib>
 
 using namespace bench;
 
@@ -60,35 +62,48 @@ double idle_after_work(const yoke::Config& config) {
     return idle_percent();
 }
 
+double compile_seconds() {
+    const double seconds = seconds_of([] { check(std::system(BENCH_COMPILE_COMMAND) == 0, "it does not compile"); });
+    check(std::system("'" BENCH_FIRST_PROGRAM "'") == 0);
+    return seconds;
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
     std::size_t count = 200'000;
-    Suite suite{"Memory, start-up time and idle CPU use, on CPUs"};
+    bool compiles = false;
+    Suite suite{"Memory, start-up time, idle CPU use and compile time"};
     suite.option("--count", count, "Tasks or handles to average over");
+    suite.flag("--compile", compiles, "Time the compiler instead, in the tree where this program was built");
     suite.parse(argc, argv);
 
+    if (compiles) {
+        suite.require("build tree", [] { return access(BENCH_FIRST_PROGRAM ".cpp", R_OK) == 0; });
+        suite.add({"the README's first program", "Compiling with -O2 and linking", {"s"}}, {"Yoke"}, compile_seconds);
+        return suite.run();
+    }
+
     const Shape shape = Shape::stencil(64);
-    const Row task{"pending 3-operand task", {"bytes"}};
-    const Row handle{"handle", {"bytes"}};
-    const Row start_up{"start-up", {"ms"}};
-    const Row idle{"idle", {"% core"}};
+    const auto row = [](const char* name, const char* section, const Unit& unit) {
+        return Row{.name = name, .section = section, .unit = unit, .needs_fresh_process = true};
+    };
+    const Row task = row("a pending task with three operands", "Memory", {"bytes"});
+    const Row handle = row("a handle", "Memory", {"bytes"});
+    const Row start_up = row("until the first task has run", "Start-up", milliseconds);
+    Row idle = row("for a second", "Idling", {"% of a core"});
+    idle.is_measured_once = true;
 
     suite.add(task, {"Yoke"}, [&] { return bytes_per_pending_task(suite.cpu_config(), shape, count); });
     suite.add(handle, {"Yoke"}, [&] { return bytes_per_handle(suite.cpu_config(), count); });
-    // Only the first start in a process is cold, so each repetition gets a process.
-    for (std::size_t i = 0; i < suite.repetitions(); ++i) {
-        suite.add(start_up, {"Yoke"}, [&] { return 1e3 * start_up_seconds(suite.cpu_config()); });
-    }
+    suite.add(start_up, {"Yoke"}, [&] { return 1e3 * start_up_seconds(suite.cpu_config()); });
     suite.add(idle, {"Yoke"}, [&] { return idle_after_work(suite.cpu_config()); });
 
     if constexpr (starpu::installed) {
         const Contender peer = starpu::untuned(suite.cores());
         suite.add(task, peer, [&] { return starpu::bytes_per_pending_task(shape, count); });
         suite.add(handle, peer, [&] { return starpu::bytes_per_handle(count); });
-        for (std::size_t i = 0; i < suite.repetitions(); ++i) {
-            suite.add(start_up, peer, [] { return 1e3 * starpu::start_up_seconds(); });
-        }
+        suite.add(start_up, peer, [] { return 1e3 * starpu::start_up_seconds(); });
         suite.add(idle, peer, starpu::idle_percent);
     }
     return suite.run();

@@ -1,12 +1,9 @@
 // The cost per task on one GPU, and the rate of transfers from and to an ordinary std::vector.
 
+#include "cuda_support.hpp"
 #include "kernels.hpp"
 #include "peers.hpp"
 #include "yoke_graph.hpp"
-
-#include <yoke/cuda.hpp>
-
-#include <cuda_runtime.h>
 
 #include <numeric>
 
@@ -15,24 +12,6 @@ using namespace bench;
 namespace {
 
 enum class Direction : bool { upload, download };
-
-void check_cuda(cudaError_t status) {
-    check(status == cudaSuccess, cudaGetErrorString(status));
-}
-
-template <class T>
-auto device_copy(const std::vector<T>& values) {
-    T* address = nullptr;
-    check_cuda(cudaMalloc(&address, values.size() * sizeof(T)));
-    check_cuda(cudaMemcpy(address, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
-    return std::unique_ptr<T, decltype(&cudaFree)>{address, cudaFree};
-}
-
-yoke::Config one_gpu() {
-    auto config = yoke::Config::from_environment();
-    config.cuda_devices = 1;
-    return config;
-}
 
 /// How a task's body launches its kernel.
 enum class Through : bool { context, stream };
@@ -78,12 +57,9 @@ double yoke_replay_cost(const Shape& shape, Load load, Through way) {
 
 /// What `cost(cells)` returns for cells in the GPU's memory, which are then checked.
 double on_device(const Shape& shape, Load load, const std::function<double(Cell*)>& cost) {
-    Cells cells(shape.cells());
-    const auto copy = device_copy(cells);
-    check_cuda(cudaDeviceSynchronize());
-    const double result = cost(copy.get());
-    check_cuda(cudaMemcpy(cells.data(), copy.get(), cells.size() * sizeof(Cell), cudaMemcpyDefault));
-    shape.verify(cells, load);
+    const OnGpu cells{Cells(shape.cells())};
+    const double result = cost(cells.get());
+    shape.verify(cells.values(), load);
     return result;
 }
 
@@ -92,7 +68,7 @@ enum class Edges : bool { in_a_row, fewest };
 
 double cuda_graph_cost(const Shape& shape, Load load, Cell* cells, Edges edges) {
     cudaGraph_t graph = nullptr;
-    check_cuda(cudaGraphCreate(&graph, 0));
+    ok(cudaGraphCreate(&graph, 0));
     std::vector<cudaGraphNode_t> writers(shape.cells());
     cudaGraphNode_t last = nullptr;
     const auto add = [&](auto kernel, std::vector<std::size_t> operands) {
@@ -105,7 +81,7 @@ double cuda_graph_cost(const Shape& shape, Load load, Cell* cells, Edges edges) 
         if (edges == Edges::fewest && operands.size() > 1) after.push_back(writers[operands[1]]);
         std::erase(after, nullptr);
         const cudaKernelNodeParams node{reinterpret_cast<void*>(kernel), 1, 1, 0, arguments.data(), nullptr};
-        check_cuda(cudaGraphAddKernelNode(&last, graph, after.data(), after.size(), &node));
+        ok(cudaGraphAddKernelNode(&last, graph, after.data(), after.size(), &node));
         writers[operands.front()] = last;
     };
     shape.generate(
@@ -114,13 +90,13 @@ double cuda_graph_cost(const Shape& shape, Load load, Cell* cells, Edges edges) 
             add(relax_kernel, {cell, left, right});
         });
     cudaGraphExec_t executable = nullptr;
-    check_cuda(cudaGraphInstantiate(&executable, graph, 0));
+    ok(cudaGraphInstantiate(&executable, graph, 0));
     const double cost = load.cost([&] {
-        check_cuda(cudaGraphLaunch(executable, nullptr));
-        check_cuda(cudaDeviceSynchronize());
+        ok(cudaGraphLaunch(executable, nullptr));
+        ok(cudaDeviceSynchronize());
     });
-    check_cuda(cudaGraphExecDestroy(executable));
-    check_cuda(cudaGraphDestroy(graph));
+    ok(cudaGraphExecDestroy(executable));
+    ok(cudaGraphDestroy(graph));
     return cost;
 }
 
@@ -128,14 +104,14 @@ double cuda_graph_cost(const Shape& shape, Load load, Cell* cells, Edges edges) 
 double plain_launch_cost(const Shape& shape, Load load, Cell* cells) {
     const auto at = [&](std::size_t cell) { return &cells[cell].value; };
     cudaStream_t stream = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    ok(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     const double cost = load.cost([&] {
         shape.generate(
             load.tasks, [&](auto cell) { launch_increment(stream, at(cell)); },
             [&](auto cell, auto left, auto right) { launch_relax(stream, at(cell), at(left), at(right)); });
-        check_cuda(cudaStreamSynchronize(stream));
+        ok(cudaStreamSynchronize(stream));
     });
-    check_cuda(cudaStreamDestroy(stream));
+    ok(cudaStreamDestroy(stream));
     return cost;
 }
 
@@ -145,13 +121,13 @@ std::vector<double> counting(std::size_t bytes) {
     return values;
 }
 
-double yoke_transfer_seconds(Direction direction, std::size_t bytes, std::size_t repetitions) {
+double yoke_transfer_seconds(Direction direction, std::size_t bytes, std::size_t runs) {
     std::vector<double> expected = counting(bytes);
     std::vector<double> values(expected.size());
     yoke::Runtime rt{one_gpu()};
     const auto vector = rt.borrow(std::span{values});
     const yoke::Codelet touch{"touch", yoke::on_cuda([](yoke::cuda::Context&, auto) {})};
-    return best_of(repetitions, [&] {
+    return best_of(runs, [&] {
         std::ranges::copy(expected, (*rt.acquire(yoke::write(vector))).begin());
         const double upload = seconds_of([&] { rt.async(touch, yoke::read(vector)).wait(); });
         const double download = seconds_of([&] {
@@ -164,81 +140,89 @@ double yoke_transfer_seconds(Direction direction, std::size_t bytes, std::size_t
     });
 }
 
-double plain_transfer_seconds(Direction direction, std::size_t bytes, std::size_t repetitions) {
+double plain_transfer_seconds(Direction direction, std::size_t bytes, std::size_t runs) {
     const std::vector<double> source = counting(bytes);
     std::vector<double> target(source.size());
-    const auto on_device = device_copy(target);
+    const OnGpu on_gpu{target};
     const auto copy = [&](double* to, const double* from) {
-        return seconds_of([&] {
-            check_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-            check_cuda(cudaDeviceSynchronize());
-        });
+        return seconds_of([&] { copy_and_wait(to, from, source.size()); });
     };
-    return best_of(repetitions, [&] {
-        const double upload = copy(on_device.get(), source.data());
-        const double download = copy(target.data(), on_device.get());
+    return best_of(runs, [&] {
+        const double upload = copy(on_gpu.get(), source.data());
+        const double download = copy(target.data(), on_gpu.get());
         check(target == source);
         return direction == Direction::upload ? upload : download;
     });
+}
+
+/// `cost` takes a shape, a load, the cells on the GPU and then `settings`.
+void add_on_device(Suite& suite, const Row& row, const Contender& contender, const Shape& shape, Load load, auto cost,
+                   auto... settings) {
+    suite.add(row, contender, [=] {
+        return on_device(shape, load, [&](Cell* cells) { return cost(shape, load, cells, settings...); });
+    });
+}
+
+const Contender with_own_launch = reference("Yoke, `<<<...>>>` in the body");
+
+void add_submitted(Suite& suite, const Shape& shape, Load load, std::size_t slow_tasks) {
+    const Row row{shape.name, "GPU tasks"};
+    const Load slow_load{slow_tasks, load.runs};
+    suite.add(row, {"Yoke"}, [=] { return yoke_task_cost(shape, load, Through::context); });
+    suite.add(row, with_own_launch, [=] { return yoke_task_cost(shape, load, Through::stream); });
+    add_on_device(suite, row, {"Plain launches"}, shape, load, plain_launch_cost);
+    if constexpr (cudastf::installed) {
+        for (const auto streams : {cudastf::Streams::pooled, cudastf::Streams::one}) {
+            add_on_device(suite, row, {"CUDASTF streams"}, shape, slow_load, cudastf::stream_cost, streams);
+        }
+        for (const std::size_t tasks_per_graph : {64UL, 128UL, 1024UL}) {
+            add_on_device(suite, row, {"CUDASTF graphs"}, shape, slow_load, cudastf::graph_cost, tasks_per_graph);
+        }
+    }
+    if constexpr (starpu::has_cuda) {
+        suite.add(row, starpu::on_gpu(), [=] {
+            return starpu::gpu_task_cost(shape, slow_load, {launch_increment, launch_relax});
+        });
+    }
+}
+
+void add_replayed(Suite& suite, const Shape& shape, Load load) {
+    const Row row{shape.name, "Replayed GPU tasks"};
+    suite.add(row, {"Yoke"}, [=] { return yoke_replay_cost(shape, load, Through::context); });
+    suite.add(row, with_own_launch, [=] { return yoke_replay_cost(shape, load, Through::stream); });
+    for (const Edges edges : {Edges::in_a_row, Edges::fewest}) {
+        add_on_device(suite, row, {"A CUDA graph built by hand"}, shape, load, cuda_graph_cost, edges);
+    }
+    if constexpr (cudastf::installed) add_on_device(suite, row, {"CUDASTF graphs"}, shape, load, cudastf::replay_cost);
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
     std::size_t tasks = 20'000;
-    std::size_t slow_tasks = 20'000;
+    std::size_t slow_tasks = 8'192;
     std::size_t width = 32;
     std::size_t mebibytes = 256;
     Suite suite{"Cost per task and transfer rates on one GPU"};
     suite.option("--tasks", tasks, "Kernels for Yoke and for plain launches");
-    suite.option("--slow-tasks", slow_tasks, "Kernels for StarPU");
+    suite.option("--slow-tasks", slow_tasks, "Kernels for StarPU and CUDASTF");
     suite.option("--width", width, "Cells in a row of the stencil");
     suite.option("--mib", mebibytes, "The size of a transfer");
     suite.parse(argc, argv);
+    suite.require("CUDA device", has_cuda_device);
 
-    const Load load{tasks, suite.repetitions()};
     for (const Shape& shape : {Shape::chain(), Shape::stencil(width)}) {
-        suite.add({shape.name}, {"Yoke"}, [=] { return yoke_task_cost(shape, load, Through::context); });
-        suite.add({shape.name}, {"Yoke, own launch"}, [=] { return yoke_task_cost(shape, load, Through::stream); });
-        // `cost` takes a shape, a load, the cells and then `settings`.
-        const auto add_on_device = [&](const Row& row, const char* name, Load work, auto cost, auto... settings) {
-            suite.add(row, {name}, [=] {
-                return on_device(shape, work, [&](Cell* cells) { return cost(shape, work, cells, settings...); });
-            });
-        };
-        add_on_device({shape.name}, "launches", load, plain_launch_cost);
-        if constexpr (cudastf::installed) {
-            for (const auto streams : {cudastf::Streams::pooled, cudastf::Streams::one}) {
-                add_on_device({shape.name}, "CUDASTF streams", load, cudastf::stream_cost, streams);
-            }
-            for (const std::size_t tasks_per_graph : {4 * width, 32 * width, tasks}) {
-                add_on_device({shape.name}, "CUDASTF graphs", load, cudastf::graph_cost, tasks_per_graph);
-            }
-        }
-        if constexpr (starpu::has_cuda) {
-            suite.add({shape.name}, starpu::on_gpu(), [=] {
-                return starpu::gpu_task_cost(shape, {slow_tasks, load.repetitions}, {launch_increment, launch_relax});
-            });
-        }
-
-        const Row row{shape.name + ", replayed"};
-        const Load stretch{tasks / 2, 2 + load.repetitions}; // Yoke builds its graph in the second replay
-        suite.add(row, {"Yoke"}, [=] { return yoke_replay_cost(shape, stretch, Through::context); });
-        suite.add(row, {"Yoke, own launch"}, [=] { return yoke_replay_cost(shape, stretch, Through::stream); });
-        for (const Edges edges : {Edges::in_a_row, Edges::fewest}) {
-            add_on_device(row, edges == Edges::fewest ? "CUDA graph" : "CUDA graph, in a row", stretch, cuda_graph_cost,
-                          edges);
-        }
-        if constexpr (cudastf::installed) add_on_device(row, "CUDASTF graphs", stretch, cudastf::replay_cost);
+        add_submitted(suite, shape, {tasks, suite.runs()}, slow_tasks);
+        add_replayed(suite, shape, {tasks / 4 + 1, 2 + suite.runs()}); // Yoke builds its graph in the second replay
     }
 
+    const std::size_t runs = suite.runs();
     const std::size_t bytes = mebibytes << 20;
     const double gigabytes = static_cast<double>(bytes) / 1e9;
     for (const Direction way : {Direction::upload, Direction::download}) {
-        const Row row{way == Direction::upload ? "upload" : "download", {"GB/s", true}};
-        suite.add(row, {"Yoke"}, [=] { return gigabytes / yoke_transfer_seconds(way, bytes, load.repetitions); });
-        suite.add(row, {"cudaMemcpy"},
-                  [=] { return gigabytes / plain_transfer_seconds(way, bytes, load.repetitions); });
+        const Row row{way == Direction::upload ? "to the GPU" : "back", "Moving a `std::vector`", gigabytes_per_second};
+        suite.add(row, {"Yoke"}, [=] { return gigabytes / yoke_transfer_seconds(way, bytes, runs); });
+        suite.add(row, {"cudaMemcpy"}, [=] { return gigabytes / plain_transfer_seconds(way, bytes, runs); });
     }
     return suite.run();
 }

@@ -1,13 +1,10 @@
 // Double-precision Cholesky on one GPU, from pinned tiles on the host to the factor in the same tiles.
 
+#include "cuda_support.hpp"
 #include "dense/problem.hpp"
 #include "peers.hpp"
 
-#include <yoke/cuda.hpp>
 #include <yoke/linalg/dense.hpp>
-
-#include <cuda_runtime.h>
-#include <fmt/format.h>
 
 using namespace bench;
 
@@ -25,20 +22,12 @@ Problem make_problem(yoke::Runtime& rt, std::size_t n, std::size_t tile) {
     return {rt, {n, n, example::Formula::Shape::positive_definite}, tile, yoke::linalg::Triangle::lower};
 }
 
-void check_cuda(cudaError_t status) {
-    check(status == cudaSuccess, cudaGetErrorString(status));
-}
-
 /// Every contender has a Yoke runtime pin, fill and check its tiles. Its workers sleep while a peer is timed.
 struct Host {
-    explicit Host(std::size_t device_mebibytes) : rt{config(device_mebibytes)} {
-        const auto is_gpu = [](const yoke::WorkerInfo& worker) { return worker.runs == yoke::cuda::kind; };
-        check(std::ranges::any_of(rt.workers(), is_gpu), "there is no GPU");
-    }
+    explicit Host(std::size_t device_mebibytes) : rt{config(device_mebibytes)} {}
 
     static yoke::Config config(std::size_t device_mebibytes) {
-        auto config = yoke::Config::from_environment();
-        config.cuda_devices = 1;
+        auto config = one_gpu();
         if (device_mebibytes > 0) config.device_memory = device_mebibytes << 20;
         return config;
     }
@@ -66,7 +55,7 @@ void refill(yoke::Runtime& rt, const Problem& problem) {
 }
 
 /// The least of the times that `factor` returns. Each run that could be the best has its residual checked.
-double best_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions,
+double best_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t runs,
                     const std::function<double(const Problem&)>& factor) {
     {
         // Loads every kernel, and gives cost models their first samples.
@@ -78,7 +67,7 @@ double best_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::siz
     }
     const Problem problem = make_problem(rt, n, tile);
     double best = std::numeric_limits<double>::infinity();
-    for (std::size_t i = 0; i < repetitions; ++i) {
+    for (std::size_t i = 0; i < runs; ++i) {
         refill(rt, problem);
         const double seconds = factor(problem);
         if (seconds >= best) continue;
@@ -89,8 +78,8 @@ double best_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::siz
     return best;
 }
 
-double yoke_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions) {
-    return best_seconds(rt, n, tile, repetitions, [&](const Problem& problem) {
+double yoke_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t runs) {
+    return best_seconds(rt, n, tile, runs, [&](const Problem& problem) {
         return seconds_of([&] {
             yoke::linalg::cholesky(rt, problem.tiles());
             rt.wait();
@@ -103,36 +92,34 @@ double round_trip_seconds(const Triangle& triangle, double* on_device) {
     cudaStream_t up = nullptr;
     cudaStream_t down = nullptr;
     cudaEvent_t arrived = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&up, cudaStreamNonBlocking));
-    check_cuda(cudaStreamCreateWithFlags(&down, cudaStreamNonBlocking));
-    check_cuda(cudaEventCreateWithFlags(&arrived, cudaEventDisableTiming));
+    ok(cudaStreamCreateWithFlags(&up, cudaStreamNonBlocking));
+    ok(cudaStreamCreateWithFlags(&down, cudaStreamNonBlocking));
+    ok(cudaEventCreateWithFlags(&arrived, cudaEventDisableTiming));
     const double seconds = seconds_of([&] {
         for (const auto& row : triangle) {
             for (const yoke::MatrixView<double> tile : row) {
                 const std::size_t count = tile.rows() * tile.cols();
-                check_cuda(cudaMemcpyAsync(on_device, tile.data(), count * sizeof(double), cudaMemcpyDefault, up));
-                check_cuda(cudaEventRecord(arrived, up));
-                check_cuda(cudaStreamWaitEvent(down, arrived));
-                check_cuda(cudaMemcpyAsync(tile.data(), on_device, count * sizeof(double), cudaMemcpyDefault, down));
+                ok(cudaMemcpyAsync(on_device, tile.data(), count * sizeof(double), cudaMemcpyDefault, up));
+                ok(cudaEventRecord(arrived, up));
+                ok(cudaStreamWaitEvent(down, arrived));
+                ok(cudaMemcpyAsync(tile.data(), on_device, count * sizeof(double), cudaMemcpyDefault, down));
                 on_device += count;
             }
         }
-        check_cuda(cudaStreamSynchronize(down));
+        ok(cudaStreamSynchronize(down));
     });
-    check_cuda(cudaEventDestroy(arrived));
-    check_cuda(cudaStreamDestroy(down));
-    check_cuda(cudaStreamDestroy(up));
+    ok(cudaEventDestroy(arrived));
+    ok(cudaStreamDestroy(down));
+    ok(cudaStreamDestroy(up));
     return seconds;
 }
 
-double bus_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t repetitions) {
+double bus_seconds(yoke::Runtime& rt, std::size_t n, std::size_t tile, std::size_t runs) {
     const Problem problem = make_problem(rt, n, tile);
-    double* address = nullptr;
-    check_cuda(cudaMalloc(&address, static_cast<std::size_t>(problem_bytes(n, tile))));
-    const std::unique_ptr<double, decltype(&cudaFree)> on_device{address, cudaFree};
-    return best_of(repetitions, [&] {
+    const OnGpu<double> on_gpu{static_cast<std::size_t>(problem_bytes(n, tile)) / sizeof(double)};
+    return best_of(runs, [&] {
         refill(rt, problem);
-        return with_memory(rt, problem, [&](const Triangle& tiles) { return round_trip_seconds(tiles, address); });
+        return with_memory(rt, problem, [&](const Triangle& tiles) { return round_trip_seconds(tiles, on_gpu.get()); });
     });
 }
 
@@ -143,19 +130,23 @@ int main(int argc, char** argv) {
     std::size_t tile = 0;
     std::vector<std::size_t> starpu_tiles{1024, 2048};
     std::size_t device_mebibytes = 0;
-    Suite suite{"Double-precision Cholesky on one GPU, from pinned host memory and back"};
+    Suite suite{"Double-precision Cholesky on one GPU, from pinned host memory and back", 2};
     suite.option("--size", sizes, "Rows of the matrix");
     suite.option("--tile", tile, "The tile size for Yoke and the bus, in place of the one that Yoke chooses");
     suite.option("--starpu-tile", starpu_tiles, "Tile sizes for StarPU, of which the best counts");
     suite.option("--device-memory", device_mebibytes, "MiB of the GPU's memory that each runtime may fill with tiles");
     suite.parse(argc, argv);
+    suite.require("CUDA device", has_cuda_device);
 
+    const std::string cap = device_mebibytes > 0 ? " in " + with_commas(device_mebibytes) + " MiB" : "";
     for (const std::size_t n : sizes) {
-        const Row row{fmt::format("n = {}", n), {"ms"}};
+        const Row row{.name = "n = " + with_commas(n),
+                      .section = "Cholesky on the GPU" + cap,
+                      .unit = milliseconds,
+                      .needs_fresh_process = true};
         const auto in_yoke_tiles = [&, n](auto seconds) {
             Host host{device_mebibytes};
-            return 1e3 *
-                   seconds(host.rt, n, tile > 0 ? tile : yoke::linalg::tile_size(host.rt, n), suite.repetitions());
+            return 1e3 * seconds(host.rt, n, tile > 0 ? tile : yoke::linalg::tile_size(host.rt, n), suite.runs());
         };
         suite.add(row, {"Yoke"}, [=] { return in_yoke_tiles(yoke_seconds); });
         if constexpr (starpu::has_cuda) {
@@ -166,12 +157,12 @@ int main(int argc, char** argv) {
                 const auto timed = [&](const Problem& problem) { return with_memory(host.rt, problem, factor); };
                 double best = std::numeric_limits<double>::infinity();
                 for (const std::size_t width : starpu_tiles) {
-                    best = std::min(best, best_seconds(host.rt, n, width, suite.repetitions(), timed));
+                    best = std::min(best, best_seconds(host.rt, n, width, suite.runs(), timed));
                 }
                 return 1e3 * best;
             });
         }
-        suite.add(row, {"bus only"}, [=] { return in_yoke_tiles(bus_seconds); });
+        if (cap.empty()) suite.add(row, reference("Bus only"), [=] { return in_yoke_tiles(bus_seconds); });
     }
     return suite.run();
 }

@@ -47,7 +47,7 @@ void run_pattern(const Pattern& pattern, Cells& cells, std::size_t rounds) {
 std::vector<Contender> contenders(std::size_t cores) {
     const auto threads = fmt::format("OMP_NUM_THREADS={}", cores);
     std::vector<Contender> found{{"OpenMP", {threads, threads + " OMP_PROC_BIND=true OMP_WAIT_POLICY=active"}}};
-#if BENCH_PRELOADS_LLVM_OPENMP
+#if BENCH_HAS_LLVM_OPENMP
     // LLVM's library has GCC's entry points too. GCC's is still loaded, and under OMP_PROC_BIND would leave it one
     // core.
     const std::string llvm = threads + " BENCH_EXPECTS_LLVM=1 LD_PRELOAD=libomp.so.5";
@@ -63,6 +63,28 @@ Runner start() {
     return [](const Pattern& pattern, Cells& cells, std::size_t rounds) {
         return seconds_of([&] { run_pattern(pattern, cells, rounds); });
     };
+}
+
+double region_cost(Load load) {
+    std::size_t regions = 0;
+    const double cost = load.cost([&] {
+        for (std::size_t i = 0; i < load.tasks; ++i) {
+#pragma omp parallel
+#pragma omp master
+            ++regions;
+        }
+    });
+    check(regions == load.total());
+    return cost;
+}
+
+double barrier_cost(Load load) {
+    return load.cost([&] {
+#pragma omp parallel
+        for (std::size_t i = 0; i < load.tasks; ++i) {
+#pragma omp barrier
+        }
+    });
 }
 
 } // namespace bench::openmp

@@ -15,6 +15,9 @@ inline constexpr bool installed = BENCH_HAS_OPENMP;
 /// The compiler's library, and beside GCC's also LLVM's if that is installed.
 std::vector<Contender> contenders(std::size_t cores);
 Runner start();
+/// An empty parallel region, and a barrier inside one.
+double region_cost(Load load);
+double barrier_cost(Load load);
 } // namespace openmp
 
 namespace taskflow {
@@ -46,20 +49,17 @@ using Triangle = std::vector<std::vector<yoke::MatrixView<double>>>;
 namespace starpu {
 inline constexpr bool installed = BENCH_HAS_STARPU;
 inline constexpr bool has_cuda = BENCH_HAS_STARPU_CUDA;
+// These three are always defined.
 Contender contender(std::size_t cores);
 /// Its default settings, on CPUs.
 Contender untuned(std::size_t cores);
 Contender on_gpu();
+
 /// On one GPU, with its memory capped unless `device_mebibytes` is 0.
 Contender tuned_for_cholesky(std::size_t device_mebibytes);
 
 /// StarPU is slow to start, so it then runs until the process ends.
 Runner start();
-double task_cost(const Shape& shape, Load load);
-double commute_cost(const Shape& shape, Load load);
-double reduce_cost(const Shape& shape, Load load);
-/// Each cell is a child of one vector.
-double partitioned_cost(const Shape& shape, Load load);
 double gpu_task_cost(const Shape& shape, Load load, Kernels kernels);
 /// Returns a function that factors a matrix in place and returns the seconds taken. StarPU runs while that lives.
 std::function<double(const Triangle&)> start_gpu_cholesky(std::size_t largest_tile);

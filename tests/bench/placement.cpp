@@ -114,7 +114,7 @@ void in_simulation(yoke::Config config, const std::function<void(yoke::Runtime&)
 
 double placement_cost(const Suite& suite, Runner runner, const std::string& policy, std::size_t tasks, double flops,
                       Counted counted) {
-    return best_of(suite.repetitions(), [&] {
+    return best_of(suite.runs(), [&] {
         std::atomic<double> total{0};
         yoke::Config config = suite.cpu_config();
         std::optional<WithoutPrefetch> bare;
@@ -135,17 +135,18 @@ void add_placement_rows(Suite& suite, std::size_t tasks) {
     constexpr double large = 1e8;
     const auto add_rows = [&](const std::string& workers, Runner runner) {
         const auto add = [&](Counted counted, const char* column, const char* policy, double flops) {
-            const Row row{(counted == Counted::placement ? "placement, " : "all calls, ") + workers};
-            suite.add(row, {column},
+            const Row row{(counted == Counted::placement ? "placement, " : "all calls, ") + workers,
+                          "Time in the policy"};
+            suite.add(row, reference(column),
                       [=, &suite] { return placement_cost(suite, runner, policy, tasks, flops, counted); });
         };
         for (const Counted counted : {Counted::placement, Counted::all_calls}) {
             for (const char* policy : {"auto", "dmda", "dmdas"}) add(counted, policy, policy, small);
-            add(counted, "auto, planning", "auto", large);
+            add(counted, "auto, large tasks", "auto", large);
         }
     };
-    add_rows("15+1 workers", on_threads);
-    add_rows("8+8 simulated", in_simulation);
+    add_rows("15 cores and a sim device", on_threads);
+    add_rows("8 cores and 8 devices, simulated", in_simulation);
 }
 
 } // namespace bench

@@ -15,8 +15,6 @@ namespace {
 using View = yoke::MatrixView<double>;
 using Memory = std::vector<double, yoke::PinnedAllocator<double>>;
 
-const Unit milliseconds{"ms"};
-
 /// Runs one graph, on one runtime at a time, in memory that is pinned once.
 class Trials {
 public:
@@ -30,7 +28,7 @@ public:
         warm_up(rt);
         double best = run(rt);
         // A first run has no cost model, so only one that is hopeless goes without a second.
-        for (std::size_t done = 1; done < suite_->repetitions() && best < (done == 1 ? 6 : 2) * leader; ++done) {
+        for (std::size_t done = 1; done < suite_->runs() && best < (done == 1 ? 6 : 2) * leader; ++done) {
             best = std::min(best, run(rt));
         }
         return best;
@@ -93,14 +91,14 @@ yoke::Config with_policy(const std::string& policy, std::optional<std::size_t> d
     return config;
 }
 
-using Columns = std::vector<std::pair<std::string, yoke::Config>>;
+using Columns = std::vector<std::pair<Contender, yoke::Config>>;
 
 /// The columns take turns, because the bus's rate drifts by more than they differ. One that is far behind drops out.
-void add_row(Suite& suite, const std::string& name, const std::shared_ptr<Trials>& trials, const Columns& columns) {
+void add_row(Suite& suite, const Row& row, const std::shared_ptr<Trials>& trials, const Columns& columns) {
     const auto bests = std::make_shared<std::vector<double>>(columns.size(), HUGE_VAL);
-    for (std::size_t turn = 0; turn < suite.repetitions() * columns.size(); ++turn) {
+    for (std::size_t turn = 0; turn < suite.runs() * columns.size(); ++turn) {
         const std::size_t index = turn % columns.size();
-        suite.add({name, milliseconds}, {columns[index].first}, [=, config = columns[index].second] {
+        suite.add(row, columns[index].first, [=, config = columns[index].second] {
             const double leader = std::ranges::min(*bests);
             double& best = (*bests)[index];
             if (turn == index || best < 2 * leader) best = std::min(best, trials->best(config, leader));
@@ -111,25 +109,28 @@ void add_row(Suite& suite, const std::string& name, const std::shared_ptr<Trials
 
 void add_rows(Suite& suite, const TileGraph& graph, const std::shared_ptr<Trials>& trials, bool has_device) {
     Columns policies;
-    for (const std::string& policy : yoke::policy_names()) policies.emplace_back(policy, with_policy(policy));
-    add_row(suite, graph.name + ", policies", trials, policies);
+    for (const std::string& policy : yoke::policy_names())
+        policies.emplace_back(Contender{policy}, with_policy(policy));
+    add_row(suite, {graph.name, "Policies", milliseconds}, trials, policies);
 
-    const Row learning{graph.name + ", learning", milliseconds};
-    suite.add(learning, {"tenth run"}, [=] { return trials->nth(10); });
-    suite.add(learning, {"first run"}, [=] { return trials->nth(1); });
+    const Row learning{graph.name, "Learning", milliseconds};
+    suite.add(learning, {"Tenth run"}, [=] { return trials->nth(10); });
+    suite.add(learning, reference("First run"), [=] { return trials->nth(1); });
     if (!has_device) return;
 
     yoke::Config gpu_alone = with_policy("auto");
     gpu_alone.cpus = 0;
-    add_row(suite, graph.name + ", workers", trials,
-            {{"CPUs and GPU", with_policy("auto")}, {"GPU alone", gpu_alone}, {"CPUs alone", suite.cpu_config()}});
+    add_row(suite, {graph.name, "Workers", milliseconds}, trials,
+            {{{"CPUs and GPU"}, with_policy("auto")},
+             {reference("GPU alone"), gpu_alone},
+             {reference("CPUs alone"), suite.cpu_config()}});
 
     if (graph.name != "GEMM" && graph.name != "stencil") return;
     Columns capped;
     for (const char* policy : {"auto", "dmdas", "eager"}) {
-        capped.emplace_back(policy, with_policy(policy, graph.elements() * sizeof(double) / 4));
+        capped.emplace_back(Contender{policy}, with_policy(policy, graph.elements() * sizeof(double) / 4));
     }
-    add_row(suite, graph.name + ", quarter memory", trials, capped);
+    add_row(suite, {graph.name, "Policies, with room for a quarter of the data", milliseconds}, trials, capped);
 }
 
 } // namespace
@@ -137,7 +138,7 @@ void add_rows(Suite& suite, const TileGraph& graph, const std::shared_ptr<Trials
 int main(int argc, char** argv) {
     std::size_t tile = 1024;
     std::size_t tasks = 20000;
-    Suite suite{"Scheduling policies on four task graphs, the cost of placement, and simulation"};
+    Suite suite{"Scheduling policies on four task graphs, the cost of placement, and simulation", 1};
     suite.option("--tile", tile, "The side of the largest tiles, rounded up to a multiple of 4");
     suite.option("--tasks", tasks, "Tasks whose placement is timed");
     suite.parse(argc, argv);
@@ -161,5 +162,5 @@ int main(int argc, char** argv) {
         add_rows(suite, graph, std::make_shared<Trials>(suite, graph, memory), has_device);
     add_placement_rows(suite, tasks);
     if constexpr (BENCH_HAS_CUDA) add_simulated_rows(suite, has_gpu);
-    return suite.run_in_this_process();
+    return suite.run();
 }

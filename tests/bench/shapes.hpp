@@ -59,7 +59,7 @@ struct Shape {
     void verify(const Cells& actual, Load load) const {
         Cells expected(cells());
         const auto at = [&](std::size_t cell) -> double& { return expected[cell].value; };
-        for (std::size_t i = 0; i < load.repetitions; ++i) {
+        for (std::size_t i = 0; i < load.runs; ++i) {
             generate(
                 load.tasks, [&](auto cell) { increment(at(cell)); },
                 [&](auto cell, auto left, auto right) { relax(at(cell), at(left), at(right)); });

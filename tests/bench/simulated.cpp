@@ -1,5 +1,6 @@
 // Double-precision Cholesky on the machines in examples/machines.
 
+#include "cuda_support.hpp"
 #include "dense/problem.hpp"
 #include "scheduling.hpp"
 
@@ -34,16 +35,14 @@ yoke::Simulation simulate_cholesky(std::string_view machine, std::size_t n, cons
     return yoke::simulate(machine, program, {.scheduler = policy});
 }
 
-double measured_seconds(std::size_t n, std::size_t repetitions) {
+double measured_seconds(std::size_t n, std::size_t runs) {
     using Problems = example::Problems<double>;
     const example::Formula formula{n, n, example::Formula::Shape::positive_definite};
     example::require_memory(example::bytes_in_tiles(formula, tile, sizeof(double), true));
-    auto config = yoke::Config::from_environment();
-    config.cuda_devices = 1;
-    yoke::Runtime rt{config};
+    yoke::Runtime rt{one_gpu()};
     warm_up(rt);
     const example::HostTiles<double> problem{rt, formula, tile, yoke::linalg::Triangle::lower};
-    const double seconds = best_of(repetitions, [&] {
+    const double seconds = best_of(runs, [&] {
         problem.fill();
         rt.wait();
         return seconds_of([&] {
@@ -68,13 +67,13 @@ double percent_of_area_bound(std::size_t n, const std::string& policy) {
 
 void add_simulated_rows(Suite& suite, bool has_gpu) {
     constexpr std::size_t n = 32768;
-    const Row one{"n = 32768, one GPU", {"ms"}};
-    suite.add(one, {"simulated H100"}, [] { return 1e3 * simulate_cholesky(h100, n, "auto").seconds; });
-    if (has_gpu) suite.add(one, {"measured"}, [&suite] { return 1e3 * measured_seconds(n, suite.repetitions()); });
+    const Row one{"n = 32,768", "Simulated Cholesky on one GPU", milliseconds};
+    suite.add(one, {"Simulated"}, [] { return 1e3 * simulate_cholesky(h100, n, "auto").seconds; });
+    if (has_gpu) suite.add(one, reference("Measured"), [&suite] { return 1e3 * measured_seconds(n, suite.runs()); });
 
-    const Row eight{"n = 131072, 8 simulated", {"% bound", true}};
+    const Row eight{"n = 131,072", "Simulated Cholesky on eight GPUs", {"% of the area bound", true}};
     for (const char* policy : {"auto", "dmdas"}) {
-        suite.add(eight, {policy}, [=] { return percent_of_area_bound(131072, policy); });
+        suite.add(eight, reference(policy), [=] { return percent_of_area_bound(131072, policy); });
     }
 }
 

@@ -1,9 +1,7 @@
 #pragma once
 
 /// @file
-/// Runs measurements and prints them as a table, with one row per case and one column per contender.
-
-#include <yoke/config.hpp>
+/// Runs measurements for tables that have one row per case and one column per contender.
 
 #include <algorithm>
 #include <chrono>
@@ -15,44 +13,65 @@
 #include <string>
 #include <vector>
 
+namespace yoke {
+struct Config;
+}
+
 namespace bench {
 
 struct Unit {
     std::string name;
     bool is_rate = false; ///< Whether more is better.
 };
-inline const Unit microseconds{"us/task"};
+inline const Unit microseconds{"µs"};
+inline const Unit milliseconds{"ms"};
+inline const Unit gigabytes_per_second{"GB/s", true};
+inline const Unit gigaflops_per_second{"GFLOP/s", true};
 
 struct Row {
     std::string name;
+    std::string section; ///< The rows of one section and unit make a table.
     Unit unit = microseconds;
-    std::string baseline{}; ///< An earlier row to give a ratio to.
-    std::string section{};  ///< The table or panel that it is part of, in Markdown and in a plot.
-    /// For `run_interleaved`: it is not repeated, and shares a process only with other such rows.
+    /// It is not repeated, and shares a process only with other such rows.
     bool is_measured_once = false;
+    /// No other measurement comes before one of this row's in its process.
+    bool needs_fresh_process = false;
 };
 
 struct Contender {
     std::string name;
-    /// Lists of environment variables to try, of which the best counts.
+    /// What to try, of which the best counts. Each is a list of environment variables, and may end with a launcher.
     std::vector<std::string> settings{""};
+    /// A row's first column is judged against its rivals. Other columns show a limit or a variant.
+    bool is_rival = true;
+    /// Another build of this program, in the same folder, that makes its measurements.
+    std::string program{};
 };
 
-/// Each measurement runs in a process of its own, which is this program started again. That keeps two runtimes from
-/// ever being alive at once, and reaches libraries that read their settings as they are loaded.
+inline Contender reference(std::string name, std::vector<std::string> settings = {""}) {
+    return {std::move(name), std::move(settings), false};
+}
+
+/// In each repetition, every setting gets a process for all its rows, which is this program started again. So a slow
+/// spell of the machine does not fall on one contender alone, and settings reach libraries that read them as they are
+/// loaded. A setting that is far behind its contender's best in a row is not repeated there.
 class Suite {
 public:
-    explicit Suite(const std::string& description);
+    explicit Suite(const std::string& description, std::size_t repetitions = 3);
     ~Suite();
 
     /// Declares an option that takes positive numbers. Call these before `parse`.
     void option(const std::string& name, std::size_t& value, const std::string& help);
     void option(const std::string& name, std::vector<std::size_t>& values, const std::string& help);
+    void flag(const std::string& name, bool& value, const std::string& help);
     void parse(int argc, char** argv);
+    /// Ends the program with status 77 if the machine lacks `what`. A measuring process does not ask.
+    void require(const std::string& what, const std::function<bool()>& is_present) const;
 
     /// How many cores every contender gets.
     [[nodiscard]] std::size_t cores() const;
-    [[nodiscard]] std::size_t repetitions() const;
+    /// How often a measurement should run its work, to take the best time.
+    [[nodiscard]] std::size_t runs() const;
     /// Yoke's settings from the environment, on `cores()` cores and no device.
     [[nodiscard]] yoke::Config cpu_config() const;
 
@@ -61,13 +80,6 @@ public:
     void add(const Row& row, const Contender& contender, const std::function<double()>& measure);
     /// Returns the program's exit status.
     [[nodiscard]] int run() const;
-    /// As `run`, but all in this process, for measurements that share a costly set-up. Settings and the timeout do
-    /// not apply.
-    [[nodiscard]] int run_in_this_process();
-    /// As `run`, for measurements that do not repeat themselves. In each repetition every setting of every contender
-    /// gets one process for all its rows, so that a slow spell of the machine does not fall on one contender alone.
-    /// A setting that is far behind its contender's best in a row is not repeated there.
-    [[nodiscard]] int run_interleaved();
 
 private:
     struct State;
@@ -78,6 +90,9 @@ inline void check(bool condition, const char* complaint = "the result is wrong")
     if (!condition) throw std::runtime_error{complaint};
 }
 
+/// Such as "100,000", for the name of a row.
+std::string with_commas(std::size_t number);
+
 template <class Work>
 double seconds_of(const Work& work) {
     const auto start = std::chrono::steady_clock::now();
@@ -87,23 +102,25 @@ double seconds_of(const Work& work) {
 
 /// The least that `attempt` returns.
 template <class Attempt>
-double best_of(std::size_t repetitions, const Attempt& attempt) {
+double best_of(std::size_t runs, const Attempt& attempt) {
     double best = std::numeric_limits<double>::infinity();
-    for (std::size_t i = 0; i < repetitions; ++i) best = std::min(best, attempt());
+    for (std::size_t i = 0; i < runs; ++i) best = std::min(best, attempt());
     return best;
 }
 
 /// How much work a measurement does.
 struct Load {
     std::size_t tasks;
-    std::size_t repetitions;
+    std::size_t runs;
 
     /// The best time of `work`, which submits `tasks` tasks and waits for them, in microseconds per task.
     template <class Work>
     [[nodiscard]] double cost(const Work& work) const {
-        return best_of(repetitions, [&] { return seconds_of(work); }) * 1e6 / static_cast<double>(tasks);
+        return best_of(runs, [&] { return seconds_of(work); }) * 1e6 / static_cast<double>(tasks);
     }
-    [[nodiscard]] std::size_t total() const { return tasks * repetitions; }
+    [[nodiscard]] std::size_t total() const { return tasks * runs; }
+    /// A fraction of it, for what is slow.
+    [[nodiscard]] Load share(std::size_t parts) const { return {(tasks + parts - 1) / parts, runs}; }
 };
 
 } // namespace bench

@@ -113,12 +113,12 @@ private:
 void add_patterns(Suite& suite, const std::vector<Pattern>& patterns, RunLength length) {
     const auto add = [&](const Contender& contender, const std::function<Runner()>& start) {
         for (const Pattern& pattern : patterns) {
-            suite.add({.name = pattern.name, .section = "Empty tasks"}, contender,
+            suite.add({pattern.name, "Empty tasks"}, contender,
                       [=, &pattern] { return empty_task_cost(start(), pattern, length); });
         }
         for (const Pattern& pattern : patterns) {
             if (pattern.cells == 1) continue; // a chain keeps one core busy at best
-            suite.add({.name = pattern.name + ", METG", .unit = {"us"}, .section = "METG(50%)"}, contender,
+            suite.add({pattern.name, "METG(50%)"}, contender,
                       [=, &pattern, &suite] { return metg(start(), pattern, length, suite.cores()); });
         }
     };
@@ -132,7 +132,7 @@ void add_patterns(Suite& suite, const std::vector<Pattern>& patterns, RunLength 
 
 void add_replays(Suite& suite, std::size_t width, Load load) {
     for (const Shape& shape : {Shape::chain(), Shape::wide(2 * width), Shape::stencil(width)}) {
-        const Row row{.name = shape.name + ", replayed", .section = "A graph built once"};
+        const Row row{shape.name, "Replayed tasks"};
         suite.add(row, {"Yoke"}, [=, &suite] { return replay_cost(suite.cpu_config(), shape, load); });
         if constexpr (taskflow::installed) {
             suite.add(row, taskflow::contender(suite.cores()), [=] { return taskflow::prebuilt_cost(shape, load); });
@@ -141,23 +141,23 @@ void add_replays(Suite& suite, std::size_t width, Load load) {
 }
 
 void add_growth(Suite& suite, Growth& growth, std::size_t tasks) {
-    const std::string name = std::to_string(tasks) + " tasks";
-    suite.add({.name = name + ", time", .section = "Growth", .is_measured_once = true}, {"Yoke"},
+    const std::string name = with_commas(tasks) + " tasks";
+    suite.add({.name = name, .section = "Growth: time per task", .is_measured_once = true}, {"Yoke"},
               [&growth, tasks] { return growth.after(tasks).cost; });
-    suite.add({.name = name + ", memory", .unit = {"MB"}, .section = "Growth", .is_measured_once = true}, {"Yoke"},
+    suite.add({.name = name, .section = "Growth: memory", .unit = {"MB"}, .is_measured_once = true}, {"Yoke"},
               [&growth, tasks] { return growth.after(tasks).megabytes; });
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-    std::size_t milliseconds = 8;
+    std::size_t run_length = 8;
     std::size_t tasks = 200'000;
     std::size_t recorded_tasks = 10'000;
     std::size_t width = 64;
     std::vector<std::size_t> growth_tasks{100'000, 1'000'000, 10'000'000, 100'000'000};
     Suite suite{"Cost per task on CPUs"};
-    suite.option("--milliseconds", milliseconds, "How long one run should take");
+    suite.option("--milliseconds", run_length, "How long one run should take");
     suite.option("--tasks", tasks, "The most tasks in one run");
     suite.option("--recorded-tasks", recorded_tasks, "Tasks in a graph that is built once");
     suite.option("--width", width, "Cells in a row of the stencil; the other shapes grow with it");
@@ -166,12 +166,12 @@ int main(int argc, char** argv) {
 
     const std::size_t submitters = std::max(suite.cores() / 4, 2UL);
     const std::vector<Pattern> patterns = all_patterns(width, submitters);
-    add_patterns(suite, patterns, {static_cast<double>(milliseconds) / 1e3, tasks});
+    add_patterns(suite, patterns, {static_cast<double>(run_length) / 1e3, tasks});
     add_replays(suite, width, {recorded_tasks, 10});
-    suite.add({.name = "submit one task and wait", .section = "Latency"}, {"Yoke"}, [&] {
+    suite.add({"submit one task and wait", "Latency"}, {"Yoke"}, [&] {
         return round_trip_cost(suite.cpu_config(), {std::min(tasks, 10'000UL), 3});
     });
     Growth growth{suite, pattern_of(Shape::stencil(width))};
     for (const std::size_t count : growth_tasks) add_growth(suite, growth, count);
-    return suite.run_interleaved();
+    return suite.run();
 }

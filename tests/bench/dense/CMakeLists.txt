@@ -1,6 +1,5 @@
 bench_program(dense measurements.cpp)
 target_link_libraries(bench_dense PRIVATE yoke_dense_problems yoke_blas)
-target_compile_definitions(bench_dense PRIVATE BENCH_HAS_CUDA=$<BOOL:${YOKE_CUDA}>)
 yoke_compile_quickly(bench_dense)
 bench_smoke_test(dense --size 300)
 if(YOKE_CUDA)

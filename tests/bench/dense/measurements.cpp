@@ -24,8 +24,8 @@ void DenseCase::fill(std::size_t operand) {
     Problems::fill(rt_, in_blocks(operand), operands_[operand].formula());
 }
 
-double DenseCase::best_seconds(std::size_t repetitions, const std::function<double()>& run) {
-    const double seconds = best_of(repetitions, [&] {
+double DenseCase::best_seconds(std::size_t runs, const std::function<double()>& run) {
+    const double seconds = best_of(runs, [&] {
         fill(0);
         // No copy of an input stays on a device.
         for (const auto& operand : operands_) {
@@ -46,9 +46,9 @@ double DenseCase::best_seconds(std::size_t repetitions, const std::function<doub
     return seconds;
 }
 
-double DenseCase::yoke_seconds(std::size_t repetitions) {
+double DenseCase::yoke_seconds(std::size_t runs) {
     const auto whole = [&](std::size_t operand) { return operands_[operand].tiles()(0, 0); };
-    return best_seconds(repetitions, [&] {
+    return best_seconds(runs, [&] {
         return seconds_of([&] {
             if (routine_ == Routine::gemm) yoke::linalg::gemm(rt_, whole(1), whole(2), whole(0), product_);
             if (routine_ == Routine::cholesky) yoke::linalg::cholesky(rt_, whole(0));
@@ -58,9 +58,9 @@ double DenseCase::yoke_seconds(std::size_t repetitions) {
     });
 }
 
-double DenseCase::peer_seconds(std::size_t repetitions,
+double DenseCase::peer_seconds(std::size_t runs,
                                const std::function<double(const std::vector<View>&, std::span<int>)>& run) {
-    return best_seconds(repetitions, [&] {
+    return best_seconds(runs, [&] {
         std::vector<yoke::Guard<yoke::MatrixLayout<double>, yoke::Mode::read_write>> guards;
         std::vector<View> arrays;
         for (const auto& operand : operands_) {

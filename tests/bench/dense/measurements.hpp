@@ -16,14 +16,14 @@ public:
     DenseCase(const yoke::Config& config, Routine routine, std::size_t n, double beta = 0);
 
     /// Has Yoke do the work.
-    double yoke_seconds(std::size_t repetitions);
+    double yoke_seconds(std::size_t runs);
     /// `run(arrays, pivots)` does the work and returns its time. The result is `arrays[0]`, and gemm's inputs follow.
-    double peer_seconds(std::size_t repetitions,
+    double peer_seconds(std::size_t runs,
                         const std::function<double(const std::vector<View>& arrays, std::span<int> pivots)>& run);
 
 private:
     /// Refills the result before each run, and checks it after the last.
-    double best_seconds(std::size_t repetitions, const std::function<double()>& run);
+    double best_seconds(std::size_t runs, const std::function<double()>& run);
     void fill(std::size_t operand);
     [[nodiscard]] yoke::TiledMatrix<double> in_blocks(std::size_t operand) const;
 
@@ -36,6 +36,7 @@ private:
 
 double gigaflops(Routine routine, std::size_t n, double seconds);
 
-void add_gpu_rows(Suite& suite, std::size_t n);
+/// Needs a build with CUDA.
+void add_gpu_rows(Suite& suite, const std::vector<std::size_t>& sizes);
 
 } // namespace bench

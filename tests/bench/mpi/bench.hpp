@@ -3,6 +3,7 @@
 // Every rank makes each call, and gets the same result.
 
 #include "mpi/problem.hpp"
+#include "suite.hpp"
 
 namespace bench {
 
@@ -11,8 +12,6 @@ int world_size();
 double reduced(double value, MPI_Op operation);
 /// From a barrier until the last rank is done.
 double seconds_on_all(const std::function<void()>& work);
-/// Prints on rank 0.
-void print_row(const std::string& name, const std::string& contender, double value, const char* unit);
 /// Yoke's settings from the environment, with no device.
 yoke::Config on_cpus();
 /// This rank's part of the cores.
@@ -41,20 +40,40 @@ struct Factored {
 };
 
 /// A library, which runs for as long as this object lives.
-class Contender : public yoke::Interface {
+class Library : public yoke::Interface {
 public:
     virtual Factored cholesky(const Problem& problem) = 0;
 };
 
-std::unique_ptr<Contender> make_yoke();
-std::unique_ptr<Contender> make_scalapack();
-std::unique_ptr<Contender> make_starpu();
+std::unique_ptr<Library> make_yoke();
+std::unique_ptr<Library> make_scalapack();
+std::unique_ptr<Library> make_starpu();
 
 /// Returns the GFLOP/s. Throws if the factor is wrong.
-double measure_cholesky(Contender& contender, const Problem& problem);
-void measure_crossing(std::size_t rounds);
-void measure_skipping(std::size_t tasks);
-void measure_idling(double seconds);
-void measure_playing(std::size_t tiles, bool is_pruned);
+double measure_cholesky(Library& library, const Problem& problem);
+
+/// Adds rows whose measurements run in MPI jobs.
+class Jobs {
+public:
+    explicit Jobs(Suite& suite) : suite_{&suite} {}
+    Jobs(const Jobs&) = delete;
+    Jobs& operator=(const Jobs&) = delete;
+    ~Jobs();
+
+    /// The setting that starts so many ranks, each bound to cores of its own if there are enough.
+    [[nodiscard]] std::string launcher(std::size_t ranks, std::size_t cores_each) const;
+    /// As `Suite::add`, but `measure` finds MPI started.
+    void add(const Row& row, const Contender& contender, const std::function<double()>& measure);
+    [[nodiscard]] const Suite& suite() const { return *suite_; }
+
+private:
+    Suite* suite_;
+    bool has_started_ = false;
+};
+
+void add_overheads(Jobs& jobs, std::size_t rounds);
+/// `tiles` is the number across the matrix.
+void add_playing(Jobs& jobs, std::size_t tiles);
+void add_bulk_data(Jobs& jobs, std::size_t bytes);
 
 } // namespace bench

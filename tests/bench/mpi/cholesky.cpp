@@ -7,7 +7,7 @@ namespace {
 
 using yoke::MatrixView;
 
-class Yoke final : public Contender {
+class Yoke final : public Library {
 public:
     Factored cholesky(const Problem& problem) override {
         const auto a = cluster_.tiled_matrix<double>(problem.matrix.rows, problem.matrix.rows, problem.tile,
@@ -37,7 +37,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Contender> make_yoke() {
+std::unique_ptr<Library> make_yoke() {
     return std::make_unique<Yoke>();
 }
 
@@ -53,8 +53,8 @@ double Problem::squares(std::size_t i, std::size_t j, MatrixView<const double> v
     return sum;
 }
 
-double measure_cholesky(Contender& contender, const Problem& problem) {
-    const auto [seconds, own_squares] = contender.cholesky(problem);
+double measure_cholesky(Library& library, const Problem& problem) {
+    const auto [seconds, own_squares] = library.cholesky(problem);
     double trace = 0;
     for (std::size_t index = 0; index < problem.matrix.rows; ++index) trace += problem.matrix.at<double>(index, index);
     if (!(std::abs(reduced(own_squares, MPI_SUM) - trace) < 1e-10 * trace))

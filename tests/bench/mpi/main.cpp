@@ -1,11 +1,9 @@
-// Yoke beside plain MPI, ScaLAPACK and StarPU-MPI, one after another in one job.
+// Yoke beside plain MPI, ScaLAPACK and StarPU-MPI. It starts its own jobs, with Open MPI's mpirun.
 
 #include "bench.hpp"
 
 #include <cblas.h>
 #include <fmt/format.h>
-
-#include <sstream>
 
 namespace bench {
 
@@ -33,12 +31,6 @@ double seconds_on_all(const std::function<void()>& work) {
     return reduced(stopwatch.seconds(), MPI_MAX);
 }
 
-void print_row(const std::string& name, const std::string& contender, double value, const char* unit) {
-    if (world_rank() != 0) return;
-    fmt::print("{:48}{:12}{:10.2f} {}\n", name, contender, value, unit);
-    std::fflush(stdout);
-}
-
 yoke::Config on_cpus() {
     yoke::Config config = yoke::Config::from_environment();
     config.cuda_devices = config.opencl_devices = config.dpus = 0;
@@ -49,92 +41,100 @@ std::size_t own_cores() {
     return yoke::Runtime{yoke::mpi::share_host(on_cpus())}.workers().size();
 }
 
+Jobs::~Jobs() {
+    if (has_started_) MPI_Finalize();
+}
+
+std::string Jobs::launcher(std::size_t ranks, std::size_t cores_each) const {
+    // All ranks are on this host, and probing for networks would double each start.
+    return fmt::format(
+        "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n {} {} --mca pml ob1 --mca btl self,vader",
+        ranks,
+        ranks * cores_each <= suite_->cores() ? fmt::format("--map-by slot:PE={} --bind-to core", cores_each)
+                                              : "--oversubscribe --bind-to none");
+}
+
+void Jobs::add(const Row& row, const Contender& contender, const std::function<double()>& measure) {
+    suite_->add(row, contender, [this, measure] {
+        if (!std::exchange(has_started_, true)) {
+            int provided = 0;
+            MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+            openblas_set_num_threads(1);
+        }
+        return measure();
+    });
+}
+
 namespace {
 
-struct Choices {
-    std::string measures = "crossing,skipping,idling,playing,cholesky";
-    std::string contenders = "Yoke,ScaLAPACK,StarPU";
-    std::string tiles = "64,128,256,384,512";
-    std::string played = "250,500,1000";
-    std::size_t grid_rows = 0;
-    std::size_t rounds = 100'000;
+/// Keeps the library that was used last running, as StarPU is slow to start.
+class Choleskys {
+public:
+    using Maker = std::unique_ptr<Library> (*)();
 
-    [[nodiscard]] bool has(std::string_view measure) const { return measures.find(measure) != std::string::npos; }
+    Choleskys(Jobs& jobs, std::size_t n, std::vector<std::size_t> tiles)
+        : jobs_{&jobs}, n_{n}, tiles_{std::move(tiles)} {}
+
+    void add(const Contender& contender, Maker make) {
+        const std::string name = "n = " + with_commas(n_);
+        for (const std::size_t tile : tiles_) add_cell(name + ", best tiles", contender, make, tile);
+        add_cell(name + ", tiles of 64", contender, make, 64);
+    }
+
+private:
+    void add_cell(const std::string& name, const Contender& contender, Maker make, std::size_t tile) {
+        jobs_->add({name, "Cholesky across ranks", gigaflops_per_second}, contender, [=, this] {
+            if (std::exchange(maker_, make) != make) library_.reset();
+            if (!library_) library_ = make();
+            std::array<int, 2> grid{};
+            MPI_Dims_create(world_size(), 2, grid.data());
+            const Problem problem{{n_, n_, example::Formula::Shape::positive_definite}, tile, grid[1], grid[0]};
+            return 1 / best_of(jobs_->suite().runs(), [&] { return 1 / measure_cholesky(*library_, problem); });
+        });
+    }
+
+    Jobs* jobs_;
+    std::size_t n_;
+    std::vector<std::size_t> tiles_;
+    Maker maker_ = nullptr;
+    std::unique_ptr<Library> library_;
 };
-
-std::vector<std::string> items_of(const std::string& list) {
-    std::vector<std::string> items;
-    std::istringstream input{list};
-    for (std::string item; std::getline(input, item, ',');) items.push_back(item);
-    return items;
-}
-
-std::unique_ptr<Contender> make_contender(const std::string& name) {
-    if (name == "Yoke") return make_yoke();
-    if constexpr (BENCH_HAS_SCALAPACK) {
-        if (name == "ScaLAPACK") return make_scalapack();
-    }
-    if constexpr (BENCH_HAS_STARPU_MPI) {
-        if (name == "StarPU") return make_starpu();
-    }
-    if (world_rank() == 0) fmt::print("{} is not installed\n", name);
-    return nullptr;
-}
-
-double best_of(std::size_t attempts, const std::function<double()>& rate) {
-    double best = 0;
-    for (std::size_t attempt = 0; attempt < attempts; ++attempt) best = std::max(best, rate());
-    return best;
-}
-
-void compare(const std::string& name, const example::Options& options, const Choices& choices) {
-    const std::unique_ptr<Contender> contender = make_contender(name);
-    if (!contender) return;
-    std::array<int, 2> grid{0, static_cast<int>(choices.grid_rows)};
-    MPI_Dims_create(world_size(), 2, grid.data());
-    for (const std::string& tile : items_of(choices.tiles)) {
-        const Problem problem{{options.size, options.size, example::Formula::Shape::positive_definite},
-                              std::stoul(tile),
-                              grid[1],
-                              grid[0]};
-        print_row(fmt::format("cholesky {}, tile {}, grid {} x {}", options.size, tile, grid[1], grid[0]), name,
-                  best_of(options.repeat, [&] { return measure_cholesky(*contender, problem); }), "GFLOP/s");
-    }
-}
-
-bool measure_all(const example::Options& options, const Choices& choices) {
-    int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
-    openblas_set_num_threads(1);
-    if (choices.has("crossing") && world_size() > 1) measure_crossing(choices.rounds);
-    if (choices.has("skipping") && world_size() > 1) measure_skipping(10 * choices.rounds);
-    if (choices.has("idling")) measure_idling(static_cast<double>(choices.rounds) * 1e-5);
-    for (const std::string& tiles : items_of(choices.played)) {
-        if (choices.has("playing")) measure_playing(std::stoul(tiles), true);
-        if (choices.has("unpruned")) measure_playing(std::stoul(tiles), false);
-    }
-    for (const std::string& name : items_of(choices.contenders)) {
-        if (choices.has("cholesky")) compare(name, options, choices);
-    }
-    MPI_Finalize();
-    return true;
-}
 
 } // namespace
 } // namespace bench
 
 int main(int argc, char** argv) {
-    bench::Choices choices;
-    const example::Options defaults{.size = 8192, .repeat = 2};
-    return example::run({"Yoke across MPI ranks, beside its peers",
-                         defaults,
-                         [&](const example::Options& options) { return bench::measure_all(options, choices); },
-                         {"double"},
-                         {{"--measures", &choices.measures, "What to measure; there is also unpruned"},
-                          {"--contenders", &choices.contenders, "The libraries"},
-                          {"--tiles", &choices.tiles, "The tile sizes of Cholesky"},
-                          {"--grid-rows", &choices.grid_rows, "The rows of the grid of ranks"},
-                          {"--played", &choices.played, "The tiles across the matrices of the played rank"},
-                          {"--rounds", &choices.rounds, "The length of the measures of overhead"}}},
-                        argc, argv);
+    using namespace bench;
+    std::size_t size = 8192;
+    std::vector<std::size_t> tiles{128, 256, 512};
+    std::vector<std::size_t> played{250, 1000};
+    std::size_t rounds = 20'000;
+    std::size_t mebibytes = 128;
+    Suite suite{"Yoke across MPI ranks on one host", 2};
+    suite.option("--size", size, "Rows of the matrix of Cholesky");
+    suite.option("--tiles", tiles, "Its tile sizes, of which the best counts");
+    suite.option("--played", played, "Tiles across the matrices of the played rank");
+    suite.option("--rounds", rounds, "The length of the measures of overhead");
+    suite.option("--mib", mebibytes, "The size of a large transfer, and of a checkpoint");
+    suite.parse(argc, argv);
+
+    Jobs jobs{suite};
+    add_overheads(jobs, rounds);
+    add_bulk_data(jobs, mebibytes << 20);
+    for (const std::size_t across : played) add_playing(jobs, across);
+
+    const std::size_t few = std::max(suite.cores() / 4, 2UL);
+    const std::size_t cores_each = std::max(suite.cores() / few, 1UL);
+    const std::string few_ranks = jobs.launcher(few, cores_each);
+    const std::string many_ranks = jobs.launcher(std::max(suite.cores(), 2UL), 1);
+    Choleskys choleskys{jobs, size, tiles};
+    choleskys.add({"Yoke", {few_ranks}}, make_yoke);
+    // It does better with a rank on each core than with threaded BLAS.
+    if constexpr (BENCH_HAS_SCALAPACK) choleskys.add({"ScaLAPACK", {many_ranks}}, make_scalapack);
+    if constexpr (BENCH_HAS_STARPU_MPI) {
+        // Its MPI thread spins, and so gets a core if there is one to spare.
+        const auto workers = fmt::format("STARPU_SILENT=1 STARPU_NCPU={} ", std::max(cores_each - 1, 1UL));
+        choleskys.add({"StarPU-MPI", {workers + few_ranks}}, make_starpu);
+    }
+    return suite.run();
 }

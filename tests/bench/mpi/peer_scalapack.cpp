@@ -15,7 +15,7 @@ void pdpotrf_(const char* triangle, const int* n, double* a, const int* row, con
 namespace bench {
 namespace {
 
-class Scalapack final : public Contender {
+class Scalapack final : public Library {
 public:
     Scalapack() { openblas_set_num_threads(static_cast<int>(own_cores())); }
     Scalapack(const Scalapack&) = delete;
@@ -61,7 +61,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Contender> make_scalapack() {
+std::unique_ptr<Library> make_scalapack() {
     return std::make_unique<Scalapack>();
 }
 

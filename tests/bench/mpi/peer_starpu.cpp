@@ -68,7 +68,7 @@ starpu_data_handle_t share(std::vector<double>& memory, std::size_t rows, std::s
     return handle;
 }
 
-class Starpu final : public Contender {
+class Starpu final : public Library {
 public:
     Starpu() {
         starpu_conf conf{};
@@ -147,7 +147,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Contender> make_starpu() {
+std::unique_ptr<Library> make_starpu() {
     return std::make_unique<Starpu>();
 }
 

@@ -34,8 +34,6 @@ private:
 /// One in-order queue orders any shape.
 double plain_enqueue_cost(cl_device_id device, const Shape& shape, Load load);
 
-void add_rates(Suite& suite, const std::vector<std::size_t>& sizes);
-
 Contender starpu_on_opencl();
 double starpu_opencl_cost(const Shape& shape, Load load);
 

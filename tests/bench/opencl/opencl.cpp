@@ -1,4 +1,4 @@
-// On the best OpenCL device: the cost per task, what the backend adds to the start of a runtime, and rates.
+// On the best OpenCL device: the cost per task, and what the backend adds to the start of a runtime.
 
 #include "contenders.hpp"
 #include "yoke_graph.hpp"
@@ -51,31 +51,31 @@ int main(int argc, char** argv) {
     std::size_t tasks = 20'000;
     std::size_t slow_tasks = 2'000;
     std::size_t width = 32;
-    std::vector<std::size_t> sizes{1'000'003, 100'000'007};
     Suite suite{"Yoke on one OpenCL device"};
     suite.option("--tasks", tasks, "Kernels for Yoke and for plain enqueues");
     suite.option("--slow-tasks", slow_tasks, "Kernels for StarPU");
     suite.option("--width", width, "Cells in a row of the stencil");
-    suite.option("--size", sizes, "Elements of a vector, and entries of a sparse matrix");
     suite.parse(argc, argv);
+    suite.require("OpenCL platform", [] {
+        cl_uint count = 0;
+        return clGetPlatformIDs(0, nullptr, &count) == CL_SUCCESS && count > 0;
+    });
 
-    const Load load{tasks, suite.repetitions()};
+    const Load load{tasks, suite.runs()};
     for (const Shape& shape : {Shape::chain(), Shape::stencil(width)}) {
-        suite.add({shape.name}, {"Yoke"}, [=] { return yoke_task_cost(shape, load); });
-        suite.add({shape.name}, {"enqueues"}, [=] { return plain_enqueue_cost(best_device(), shape, load); });
+        const Row row{shape.name, "OpenCL tasks"};
+        suite.add(row, {"Yoke"}, [=] { return yoke_task_cost(shape, load); });
+        suite.add(row, {"Plain enqueues"}, [=] { return plain_enqueue_cost(best_device(), shape, load); });
         if constexpr (BENCH_HAS_STARPU_OPENCL) {
-            suite.add({shape.name}, starpu_on_opencl(), [=] {
-                return starpu_opencl_cost(shape, {slow_tasks, load.repetitions});
-            });
+            suite.add(row, starpu_on_opencl(), [=] { return starpu_opencl_cost(shape, {slow_tasks, load.runs}); });
         }
     }
 
-    const Row start_up{"start-up", {"ms"}};
-    const std::vector<std::string> processes(load.repetitions); // only a process's first runtime loads drivers
-    suite.add(start_up, {"Yoke", processes}, [] { return start_up_milliseconds(std::nullopt); });
-    suite.add(start_up, {"OpenCL off", processes}, [] { return start_up_milliseconds(0); });
-    suite.add(start_up, {"OpenCL on", processes}, [] { return start_up_milliseconds(1); });
-
-    add_rates(suite, sizes);
+    // Only a process's first runtime loads drivers.
+    const Row start_up{
+        .name = "the first runtime", .section = "Start-up", .unit = milliseconds, .needs_fresh_process = true};
+    suite.add(start_up, {"Default"}, [] { return start_up_milliseconds(std::nullopt); });
+    suite.add(start_up, reference("`YOKE_NUM_OPENCL=0`"), [] { return start_up_milliseconds(0); });
+    suite.add(start_up, reference("`YOKE_NUM_OPENCL=1`"), [] { return start_up_milliseconds(1); });
     return suite.run();
 }

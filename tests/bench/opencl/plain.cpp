@@ -7,8 +7,8 @@ PlainKernels::PlainKernels(const cl::Context& context) {
         kernel void increment(global double* cell) { *cell += 1; }
         kernel void relax(global double* cell, global const double* left, global const double* right) {
             *cell = (*cell + *left + *right) / 3 + 1;
-        })",
-                              true};
+        })"};
+    program.build(); // the constructor would ask for OpenCL C 2.0
     increment_ = {program, "increment"};
     relax_ = {program, "relax"};
 }

@@ -74,10 +74,10 @@ public:
     std::filesystem::path path = std::filesystem::temp_directory_path() / fmt::format("yoke-bench-{}.mtx", getpid());
 };
 
-double megabytes_per_second(const FileShape& shape, std::size_t entries, std::size_t repetitions) {
+double megabytes_per_second(const FileShape& shape, std::size_t entries, std::size_t runs) {
     const TemporaryFile file;
     const double expected = write_file(file.path, shape, entries);
-    const double seconds = best_of(repetitions, [&] {
+    const double seconds = best_of(runs, [&] {
         yoke::linalg::CsrArrays<double> matrix;
         const double time = seconds_of([&] { matrix = yoke::linalg::read_matrix_market<double>(file.path); });
         double sum = 0;
@@ -92,8 +92,11 @@ double megabytes_per_second(const FileShape& shape, std::size_t entries, std::si
 
 void add_matrix_market_rows(Suite& suite, std::size_t entries) {
     for (const FileShape& shape : file_shapes) {
-        suite.add({shape.name, {"MB/s", true}}, {"Yoke"},
-                  [=, repetitions = suite.repetitions()] { return megabytes_per_second(shape, entries, repetitions); });
+        suite.add({.name = shape.name,
+                   .section = "Reading Matrix Market files",
+                   .unit = {"MB/s", true},
+                   .needs_fresh_process = true},
+                  {"Yoke"}, [=, runs = suite.runs()] { return megabytes_per_second(shape, entries, runs); });
     }
 }
 

@@ -1,13 +1,11 @@
 bench_program(sparse problems.cpp with_yoke.cpp)
 target_link_libraries(bench_sparse PRIVATE yoke::linalg)
-target_include_directories(bench_sparse PRIVATE ..)
 bench_smoke_test(sparse --elements 1000 --non-zeros 3000 --unknowns 400)
 
 if(TARGET OpenMP::OpenMP_CXX)
     target_sources(bench_sparse PRIVATE openmp.cpp)
     target_link_libraries(bench_sparse PRIVATE OpenMP::OpenMP_CXX)
 endif()
-target_compile_definitions(bench_sparse PRIVATE BENCH_HAS_CUDA=$<BOOL:${YOKE_CUDA}>)
 if(YOKE_CUDA)
     target_sources(bench_sparse PRIVATE cub_scan.cu vendor.cpp)
     target_link_libraries(bench_sparse PRIVATE yoke::cuda)

@@ -96,7 +96,7 @@ double Calls::time(const std::function<void()>& call, const std::function<void()
         wait();
     };
     round();
-    return Load{count, repetitions}.cost(round);
+    return Load{count, runs}.cost(round);
 }
 
 } // namespace bench

@@ -45,11 +45,11 @@ inline constexpr double cg_tolerance = 1e-8;
 /// A number of calls in a row, timed a number of times.
 struct Calls {
     std::size_t count;
-    std::size_t repetitions;
+    std::size_t runs;
 
     /// The best microseconds for a call. A first round, which loads kernels and data, does not count.
     [[nodiscard]] double time(const std::function<void()>& call, const std::function<void()>& wait) const;
-    [[nodiscard]] std::size_t total() const { return count * (repetitions + 1); }
+    [[nodiscard]] std::size_t total() const { return count * (runs + 1); }
 };
 
 // Each returns the microseconds of a call, or for `cg` of an iteration, and checks the result.

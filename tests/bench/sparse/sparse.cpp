@@ -1,19 +1,18 @@
-// axpy, scan, spmv and cg: on the cores beside OpenMP loops, or on a GPU beside its vendor's libraries.
+// axpy, scan, spmv and cg: on the cores beside OpenMP loops, or on a device beside NVIDIA's libraries.
 
 #include "problems.hpp"
 
-#include <fmt/format.h>
+#if BENCH_HAS_CUDA
+#include "cuda_support.hpp"
+#endif
 
 using namespace bench;
 
 namespace {
 
-const Unit per_call{"us/call"};
-const Unit per_iteration{"us/iter"};
-
 struct Sizes {
-    std::vector<std::size_t> elements{100'000, 1'000'000, 10'000'000, 100'000'000};
-    std::vector<std::size_t> non_zeros{100'000, 1'000'000, 10'000'000, 50'000'000};
+    std::vector<std::size_t> elements{1'003, 100'003, 1'000'003, 30'000'001};
+    std::vector<std::size_t> non_zeros{100'003, 10'000'019};
     std::vector<std::size_t> unknowns{10'000, 100'000, 1'000'000};
 };
 
@@ -33,34 +32,36 @@ struct NamedMatrix {
 std::vector<NamedMatrix> matrices(const Sizes& sizes) {
     std::vector<NamedMatrix> all;
     for (const std::size_t count : sizes.non_zeros) {
-        all.push_back({fmt::format("spmv band 3, {}", count), count, [=] { return banded(count, 3); }});
-        all.push_back({fmt::format("spmv band 33, {}", count), count, [=] { return banded(count, 33); }});
-        all.push_back({fmt::format("spmv power law, {}", count), count, [=] { return power_law(count); }});
+        all.push_back({"spmv, band of 3, " + with_commas(count), count, [=] { return banded(count, 3); }});
+        all.push_back({"spmv, band of 33, " + with_commas(count), count, [=] { return banded(count, 33); }});
+        all.push_back({"spmv, power law, " + with_commas(count), count, [=] { return power_law(count); }});
     }
     return all;
 }
 
 /// Enough calls on `size` elements to take some milliseconds.
 Calls calls_for(std::size_t size, const Suite& suite) {
-    return {std::clamp<std::size_t>(500'000'000 / size, 1, 1000), suite.repetitions()};
+    return {std::clamp<std::size_t>(200'000'000 / size, 1, 1000), suite.runs()};
 }
 
 void add_cores(Suite& suite, const Sizes& sizes) {
+    const std::string section = "Vectors and sparse matrices on CPUs";
     const auto add = [&](const std::string& name, const std::function<double(const WithYoke&)>& with_yoke) {
-        for (const bool waits : {false, true}) {
-            suite.add({name, per_call}, {waits ? "Yoke, waiting" : "Yoke"}, [=, &suite] {
+        for (const bool waits : {true, false}) {
+            suite.add({name, section}, waits ? Contender{"Yoke"} : reference("Yoke, calls in a row"), [=, &suite] {
                 yoke::Runtime rt{suite.cpu_config()};
                 return with_yoke({&rt, waits});
             });
         }
     };
-    const int threads = static_cast<int>(suite.cores());
+    [[maybe_unused]] const int threads = static_cast<int>(suite.cores());
+    const std::string bound = "OMP_PROC_BIND=true OMP_SCHEDULE=";
     for (const std::size_t size : sizes.elements) {
-        const std::string name = fmt::format("axpy {}", size);
+        const std::string name = "axpy, " + with_commas(size);
         const Calls calls = calls_for(4 * size, suite);
         add(name, [=](const WithYoke& yoke) { return yoke.axpy(size, calls); });
         if constexpr (BENCH_HAS_OPENMP) {
-            suite.add({name, per_call}, {"OpenMP", {"OMP_PROC_BIND=true"}},
+            suite.add({name, section}, {"OpenMP", {bound + "static"}},
                       [=] { return with_openmp::axpy(size, calls, threads); });
         }
     }
@@ -68,79 +69,107 @@ void add_cores(Suite& suite, const Sizes& sizes) {
         const Calls calls = calls_for(4 * matrix.non_zeros, suite);
         add(matrix.name, [=](const WithYoke& yoke) { return yoke.spmv(matrix.get(), calls); });
         if constexpr (BENCH_HAS_OPENMP) {
-            const Contender peer{
-                "OpenMP", {"OMP_PROC_BIND=true OMP_SCHEDULE=static", "OMP_PROC_BIND=true OMP_SCHEDULE=dynamic,256"}};
-            suite.add({matrix.name, per_call}, peer, [=] { return with_openmp::spmv(matrix.get(), calls, threads); });
+            suite.add({matrix.name, section}, {"OpenMP", {bound + "static", bound + "dynamic,256"}},
+                      [=] { return with_openmp::spmv(matrix.get(), calls, threads); });
         }
     }
     for (const std::size_t size : sizes.unknowns) {
-        suite.add({fmt::format("cg {}", size), per_iteration}, {"Yoke"}, [=, &suite] {
+        suite.add({with_commas(size) + " unknowns", "An iteration of cg on CPUs"}, {"Yoke"}, [=, &suite] {
             yoke::Runtime rt{suite.cpu_config()};
             SparseArrays a = poisson(size);
-            return WithYoke{&rt}.cg(a, {1, suite.repetitions()});
+            return WithYoke{&rt}.cg(a, {1, suite.runs()});
         });
     }
 }
 
+/// Rows for one device. Its runtime starts once in a process, as that takes longer than a measurement.
+class DeviceRows {
+public:
+    DeviceRows(Suite& suite, bool uses_opencl) : suite_{&suite}, uses_opencl_{uses_opencl} {
 #if BENCH_HAS_CUDA
-template <class T>
-void add_scan(Suite& suite, const WithYoke& yoke, std::size_t size) {
-    const Row row{fmt::format("scan int{} {}", 8 * sizeof(T), size), per_call};
-    const Calls calls = calls_for(size / 8 + 1, suite);
-    suite.add(row, {"Yoke"}, [=] { return yoke.scan<T>(size, calls); });
-    suite.add(row, {"CUB"}, [=] { return with_vendor::scan<T>(size, calls); });
-}
-
-/// All in one process, as starting CUDA takes longer than a measurement.
-int run_on_gpu(Suite& suite, const Sizes& sizes) {
-    auto config = yoke::Config::from_environment();
-    config.cuda_devices = 1;
-    yoke::Runtime rt{config};
-    if (!rt.workers().back().is_device()) {
-        fmt::print(stderr, "there is no GPU\n");
-        return 1;
-    }
-    const WithYoke yoke{&rt};
-    for (const std::size_t size : sizes.elements) {
-        const Row row{fmt::format("axpy {}", size), per_call};
-        const Calls calls = calls_for(size / 8 + 1, suite);
-        suite.add(row, {"Yoke"}, [=] { return yoke.axpy(size, calls); });
-        suite.add(row, {"cuBLAS"}, [=] { return with_vendor::axpy(size, calls); });
-        add_scan<std::int32_t>(suite, yoke, size);
-        add_scan<std::int64_t>(suite, yoke, size);
-    }
-    for (const NamedMatrix& matrix : matrices(sizes)) {
-        const Calls calls = calls_for(matrix.non_zeros / 4 + 1, suite);
-        suite.add({matrix.name, per_call}, {"Yoke"}, [=] { return yoke.spmv(matrix.get(), calls); });
-        suite.add({matrix.name, per_call}, {"cuSPARSE"}, [=] { return with_vendor::spmv(matrix.get(), calls); });
-    }
-    for (const std::size_t size : sizes.unknowns) {
-        const NamedMatrix matrix{fmt::format("cg {}", size), 5 * size, [=] { return poisson(size); }};
-        const Calls calls{1, suite.repetitions()};
-        suite.add({matrix.name, per_iteration}, {"Yoke"}, [=] { return yoke.cg(matrix.get(), calls); });
-        suite.add({matrix.name, per_iteration}, {"cuSPARSE, cuBLAS"},
-                  [=] { return with_vendor::cg(matrix.get(), calls); });
-    }
-    return suite.run_in_this_process();
-}
+        has_gpu_ = has_cuda_device();
 #endif
+        if (!uses_opencl) suite.require("CUDA device", [this] { return has_gpu_; });
+        if (uses_opencl) suite.require("OpenCL device", [this] { return has_opencl_device(); });
+    }
+
+    void add_all(const Sizes& sizes) {
+        const std::string section =
+            std::string{"Vectors and sparse matrices on "} + (uses_opencl_ ? "OpenCL" : "the GPU");
+        for (const std::size_t size : sizes.elements) {
+            if (size < 10'000) continue; // the policy would rightly give it to a core
+            const Calls calls = calls_for(size / 8 + 1, *suite_);
+            const auto row = [&](const char* name) { return Row{name + with_commas(size), section}; };
+            add(
+                row("axpy, "), &WithYoke::axpy, [](auto&&... args) { return with_vendor::axpy(args...); }, size, calls);
+            add(
+                row("scan, 32 bits, "), &WithYoke::scan<std::int32_t>,
+                [](auto&&... args) { return with_vendor::scan<std::int32_t>(args...); }, size, calls);
+            add(
+                row("scan, 64 bits, "), &WithYoke::scan<std::int64_t>,
+                [](auto&&... args) { return with_vendor::scan<std::int64_t>(args...); }, size, calls);
+        }
+        for (const NamedMatrix& matrix : matrices(sizes)) {
+            add(
+                {matrix.name, section}, &WithYoke::spmv, [](auto&&... args) { return with_vendor::spmv(args...); },
+                matrix, calls_for(matrix.non_zeros / 4 + 1, *suite_));
+        }
+        if (uses_opencl_) return; // it has no cg
+        for (const std::size_t size : sizes.unknowns) {
+            const NamedMatrix matrix{with_commas(size) + " unknowns", 5 * size, [=] { return poisson(size); }};
+            add({matrix.name, "An iteration of cg on the GPU"}, &WithYoke::cg,
+                [](auto&&... args) { return with_vendor::cg(args...); }, matrix, {1, suite_->runs()});
+        }
+    }
+
+private:
+    static std::size_t operand(std::size_t size) { return size; }
+    static SparseArrays& operand(const NamedMatrix& matrix) { return matrix.get(); }
+
+    /// `with_library` is a generic lambda, as what it calls exists only in a build with CUDA.
+    void add(const Row& row, auto with_yoke, [[maybe_unused]] auto with_library, const auto& input, Calls calls) {
+        suite_->add(row, {"Yoke"}, [=, this] { return (WithYoke{&runtime()}.*with_yoke)(operand(input), calls); });
+        if constexpr (BENCH_HAS_CUDA) {
+            if (has_gpu_) suite_->add(row, {"NVIDIA's libraries"}, [=] { return with_library(operand(input), calls); });
+        }
+    }
+
+    yoke::Runtime& runtime() {
+        yoke::Config config = suite_->cpu_config();
+        (uses_opencl_ ? config.opencl_devices : config.cuda_devices) = 1;
+        if (uses_opencl_) config.cpus = 0; // or they would take the work from a device that is those same cores
+        return rt_ ? *rt_ : rt_.emplace(config);
+    }
+
+    bool has_opencl_device() try { return runtime().workers().back().is_device(); } catch (const yoke::Error&) {
+        return false;
+    }
+
+    Suite* suite_;
+    bool uses_opencl_;
+    bool has_gpu_ = false;
+    std::optional<yoke::Runtime> rt_;
+};
 
 } // namespace
 
 int main(int argc, char** argv) {
     Sizes sizes;
-    Suite suite{"Operations on vectors and sparse matrices"};
+    bool uses_cuda = false;
+    bool uses_opencl = false;
+    Suite suite{"Operations on vectors and sparse matrices", 2};
     suite.option("--elements", sizes.elements, "The sizes for axpy and scan");
     suite.option("--non-zeros", sizes.non_zeros, "The sizes for spmv");
     suite.option("--unknowns", sizes.unknowns, "The sizes for cg");
-#if BENCH_HAS_CUDA
-    std::size_t gpus = 0;
-    suite.option("--gpu", gpus, "1 measures a GPU in place of the cores");
-#endif
+    suite.flag("--gpu", uses_cuda, "Measure a CUDA device in place of the cores");
+    suite.flag("--opencl", uses_opencl, "Measure an OpenCL device in place of the cores");
     suite.parse(argc, argv);
-#if BENCH_HAS_CUDA
-    if (gpus > 0) return run_on_gpu(suite, sizes);
-#endif
-    add_cores(suite, sizes);
+
+    std::optional<DeviceRows> device;
+    if (uses_cuda || uses_opencl) {
+        device.emplace(suite, uses_opencl).add_all(sizes);
+    } else {
+        add_cores(suite, sizes);
+    }
     return suite.run();
 }

@@ -1,9 +1,8 @@
 // cuBLAS, CUB and cuSPARSE on one stream, with data and descriptors that are set up beforehand.
 
 #include "cub_scan.hpp"
+#include "cuda_support.hpp"
 #include "problems.hpp"
-
-#include <yoke/cuda.hpp>
 
 #include <cmath>
 
@@ -12,10 +11,6 @@ namespace {
 
 constexpr double one = 1;
 constexpr double zero = 0;
-
-void ok(auto status) {
-    yoke::cuda::check(status);
-}
 
 /// They last as long as the process.
 struct Handles {
@@ -40,33 +35,6 @@ const Handles& gpu() {
 void synchronize() {
     ok(cudaStreamSynchronize(gpu().stream));
 }
-
-template <class T>
-class OnGpu {
-public:
-    explicit OnGpu(std::size_t size) : size_{size} {
-        void* address = nullptr;
-        ok(cudaMalloc(&address, (size + 1) * sizeof(T)));
-        memory_.reset(static_cast<T*>(address));
-    }
-    explicit OnGpu(const std::vector<T>& values) : OnGpu{values.size()} { copy(get(), values.data()); }
-
-    [[nodiscard]] T* get() const { return memory_.get(); }
-    [[nodiscard]] std::vector<T> values() const {
-        std::vector<T> values(size_);
-        copy(values.data(), get());
-        return values;
-    }
-
-private:
-    void copy(T* to, const T* from) const {
-        ok(cudaMemcpyAsync(to, from, size_ * sizeof(T), cudaMemcpyDefault, gpu().stream));
-        synchronize();
-    }
-
-    std::size_t size_;
-    std::unique_ptr<T, decltype(&cudaFree)> memory_{nullptr, cudaFree};
-};
 
 /// y = A x, with cuSPARSE's analysis done once.
 class Product {

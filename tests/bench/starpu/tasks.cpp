@@ -1,144 +1,182 @@
-// The cost of a task through StarPU's C API, from its submission to its end.
-// Usage: bench_starpu [TASKS [REPETITIONS]]. The STARPU_* variables choose the workers and the policy.
+// What tasks and features cost through StarPU's C API. This source is built against Yoke's layer, and against StarPU
+// as the program that measures StarPU's column.
 
-#include <starpu.h>
+#include "starpu_tasks.hpp"
 
-#ifdef BENCH_HAS_KERNEL
-#include "kernel.hpp"
+#if BENCH_HAS_KERNELS
+#include "cuda_support.hpp"
+#include "kernels.hpp"
 #endif
 
-#include <algorithm>
-#include <array>
-#include <cstdio>
-#include <cstdlib>
-#include <numeric>
-#include <utility>
-#include <vector>
+#include <atomic>
+
+using namespace bench;
+using namespace bench::starpu;
 
 namespace {
 
-long step = 1;
+using Cost = std::function<double(Load)>;
 
-long* counter_in(void** buffers) {
-    return reinterpret_cast<long*>(STARPU_VARIABLE_GET_PTR(buffers[0]));
+const Shape wide = Shape::wide(128);
+
+Cost submitted(const Shape& shape, int mode = STARPU_RW) {
+    return [=](Load load) { return checked_cost(shape, load, Codelets{mode}); };
 }
 
-/// An inserted task has packed arguments, and a submitted one points to `step`.
-long step_in(void* argument) {
-    long value = step;
-    if (argument != &step) starpu_codelet_unpack_args(argument, &value);
-    return value;
+/// The cost of `step(codelet, handle)`, which has to increment the cell once.
+Cost each_step(const std::function<void(starpu_codelet&, Handle)>& step, const Shape& shape = wide) {
+    return [=](Load load) {
+        Codelets codelets;
+        return on_handles(shape, load, [&](const Handles& handles) {
+            return load.cost([&] {
+                shape.generate(
+                    load.tasks, [&](auto cell) { step(codelets.increment, handles[cell]); }, [](auto...) {});
+                starpu_task_wait_for_all();
+            });
+        });
+    };
 }
 
-struct Shape {
-    const char* name;
-    std::size_t chains;
-    bool reads_others; ///< Each task also reads the counters of the next two chains.
-};
-constexpr std::array shapes{Shape{"1 chain", 1, false}, Shape{"64 chains", 64, false},
-                            Shape{"4096 chains", 4096, false}, Shape{"64-wide stencil", 64, true}};
-
-using Operands = std::array<starpu_data_handle_t, 3>;
-
-int insert(starpu_codelet& codelet, const Operands& data) {
-    if (codelet.nbuffers == 1)
-        return starpu_task_insert(&codelet, STARPU_RW, data[0], STARPU_VALUE, &step, sizeof step, 0);
-    return starpu_task_insert(&codelet, STARPU_RW, data[0], STARPU_R, data[1], STARPU_R, data[2], STARPU_VALUE, &step,
-                              sizeof step, 0);
+/// The cost of a task to which `adjust` has added something.
+Cost adjusted(const std::function<void(starpu_task&)>& adjust) {
+    return each_step([=](starpu_codelet& body, Handle cell) {
+        starpu_task* task = starpu_task_create();
+        task->cl = &body;
+        task->handles[0] = cell;
+        adjust(*task);
+        check(starpu_task_submit(task) == 0);
+    });
 }
 
-int submit(starpu_codelet& codelet, const Operands& data) {
-    starpu_task* task = starpu_task_create();
-    task->cl = &codelet;
-    task->cl_arg = &step;
-    std::copy_n(data.begin(), codelet.nbuffers, task->handles);
-    return starpu_task_submit(task);
+void insert_with_value(starpu_codelet& body, Handle cell) {
+    const long value = 1;
+    check(starpu_task_insert(&body, STARPU_RW, cell, STARPU_VALUE, &value, sizeof value, 0) == 0);
 }
 
-/// The median, in microseconds per task. The first round warms up and is left out.
-double measure(starpu_codelet codelet, const Shape& shape, decltype(&insert) launch, std::size_t tasks,
-               std::size_t repetitions) {
-    codelet.nbuffers = shape.reads_others ? 3 : 1;
-    codelet.modes[0] = STARPU_RW;
-    codelet.modes[1] = codelet.modes[2] = STARPU_R;
-    constexpr std::size_t spacing = 8; // a cache line for each counter
-    std::vector<long> counters(shape.chains * spacing);
-    std::vector<starpu_data_handle_t> handles(shape.chains);
-    for (std::size_t chain = 0; chain < shape.chains; ++chain) {
-        starpu_variable_data_register(&handles[chain], STARPU_MAIN_RAM,
-                                      reinterpret_cast<uintptr_t>(&counters[chain * spacing]), sizeof(long));
-    }
+void acquire_and_release(starpu_codelet& /*body*/, Handle cell) {
+    starpu_data_acquire(cell, STARPU_RW);
+    increment(*reinterpret_cast<double*>(starpu_vector_get_local_ptr(cell)));
+    starpu_data_release(cell);
+}
 
-    const auto handle = [&](std::size_t index) { return handles[index & (shape.chains - 1)]; };
-    std::vector<double> times;
-    for (std::size_t round = 0; round <= repetitions; ++round) {
-        const double start = starpu_timing_now();
-        for (std::size_t index = 0; index < tasks; ++index) {
-            if (launch(codelet, {handle(index), handle(index + 1), handle(index + 2)}) != 0) std::abort();
+void with_temporary(starpu_codelet& body, Handle cell) {
+    static starpu_codelet fill = codelet([](void** data, void*) { *address(data[0]) = 0; }, {STARPU_W});
+    Handle temporary = nullptr;
+    starpu_vector_data_register(&temporary, -1, 0, 1, sizeof(Cell));
+    submit(fill, {temporary}, nullptr);
+    starpu_data_unregister_submit(temporary);
+    submit(body, {cell}, nullptr);
+}
+
+/// Each task has a new tag, which depends on that of the task before it on its cell.
+double tags_cost(Load load) {
+    static starpu_tag_t next = 0;
+    const starpu_tag_t first = next;
+    const double cost = adjusted([first](starpu_task& task) {
+        task.use_tag = 1;
+        task.tag_id = next++;
+        if (task.tag_id >= first + wide.width) starpu_tag_declare_deps(task.tag_id, 1, task.tag_id - wide.width);
+    })(load);
+    for (starpu_tag_t tag = first; tag < next; ++tag) starpu_tag_remove(tag);
+    return cost;
+}
+
+double callback_cost(Load load) {
+    std::atomic<std::size_t> calls{0};
+    const double cost = adjusted([&](starpu_task& task) {
+        task.callback_func = [](void* count) { ++*static_cast<std::atomic<std::size_t>*>(count); };
+        task.callback_arg = &calls;
+    })(load);
+    check(calls == load.total());
+    return cost;
+}
+
+double reduce_cost(Load load) {
+    auto identity = codelet([](void** data, void*) { *address(data[0]) = 0; }, {STARPU_W});
+    auto add = codelet([](void** data, void*) { *address(data[0]) += *address(data[1]); },
+                       {STARPU_RW | STARPU_COMMUTE, STARPU_R});
+    Codelets codelets{STARPU_REDUX};
+    return on_handles(wide, load, [&](const Handles& handles) {
+        for (Handle handle : handles) starpu_data_set_reduction_methods(handle, &add, &identity);
+        return cost_on(handles, wide, load, codelets);
+    });
+}
+
+double registering_cost(Load load) {
+    Cells cells(load.tasks);
+    return load.cost([&] { unregister_each(register_each(cells)); });
+}
+
+/// For each child: partitioning a vector into a number of them, a task on the child, and unpartitioning.
+double partitioning_cost(Load load) {
+    const Shape shape = Shape::wide(load.tasks);
+    Cells cells(shape.cells());
+    Handle parent = register_cells(cells);
+    starpu_data_filter blocks{};
+    blocks.filter_func = starpu_vector_filter_block;
+    blocks.nchildren = static_cast<unsigned>(cells.size());
+    Codelets codelets;
+    const double cost = load.cost([&] {
+        starpu_data_partition(parent, &blocks);
+        for (unsigned child = 0; child < blocks.nchildren; ++child) {
+            submit(codelets.increment, {starpu_data_get_child(parent, child)}, nullptr);
         }
-        if (starpu_task_wait_for_all() != 0) std::abort();
-        if (round > 0) times.push_back((starpu_timing_now() - start) / static_cast<double>(tasks));
-    }
-
-    for (starpu_data_handle_t each : handles) starpu_data_unregister(each);
-    if (std::cmp_not_equal(std::accumulate(counters.begin(), counters.end(), 0L), tasks * (repetitions + 1))) {
-        std::fprintf(stderr, "%s: the counters are wrong\n", shape.name);
-        std::exit(EXIT_FAILURE);
-    }
-    std::ranges::sort(times);
-    return times[times.size() / 2];
+        starpu_data_unpartition(parent, STARPU_MAIN_RAM);
+    });
+    starpu_data_unregister(parent);
+    shape.verify(cells, load);
+    return cost;
 }
-
-void report(const char* workers, const starpu_codelet& codelet, std::size_t tasks, std::size_t repetitions) {
-    for (const Shape& shape : shapes) {
-        const double inserted = measure(codelet, shape, &insert, tasks, repetitions);
-        const double submitted = measure(codelet, shape, &submit, tasks, repetitions);
-        std::printf("%-5s %-16s insert %7.3f us   submit %7.3f us\n", workers, shape.name, inserted, submitted);
-    }
-}
-
-#ifdef BENCH_HAS_KERNEL
-/// The same launches with no runtime, which is the least that a task could cost.
-void report_plain_launches(std::size_t launches) {
-    cudaStream_t stream = nullptr;
-    long* counter = nullptr;
-    if (cudaStreamCreate(&stream) != cudaSuccess || cudaMalloc(&counter, sizeof *counter) != cudaSuccess) std::abort();
-    const double start = starpu_timing_now();
-    for (std::size_t index = 0; index < launches; ++index) add_on_gpu(counter, step, stream);
-    if (cudaStreamSynchronize(stream) != cudaSuccess) std::abort();
-    std::printf("cuda  plain launches %7.3f us\n", (starpu_timing_now() - start) / static_cast<double>(launches));
-    cudaFree(counter);
-    cudaStreamDestroy(stream);
-}
-#endif
 
 } // namespace
 
 int main(int argc, char** argv) {
-    const long tasks = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 100'000;
-    const long repetitions = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 5;
-    if (tasks <= 0 || repetitions <= 0) {
-        std::fputs("usage: bench_starpu [TASKS [REPETITIONS]]\n", stderr);
-        return EXIT_FAILURE;
-    }
-    if (starpu_init(nullptr) != 0) return EXIT_FAILURE;
-    const auto run = [&](const char* workers, const starpu_codelet& codelet) {
-        report(workers, codelet, static_cast<std::size_t>(tasks), static_cast<std::size_t>(repetitions));
+    std::size_t tasks = 10'000;
+    bool uses_gpu = false;
+    Suite suite{"Tasks and features through StarPU's C API", 2};
+    suite.option("--tasks", tasks, "Tasks in a run");
+    suite.flag("--gpu", uses_gpu, "Measure a GPU in place of the cores");
+    suite.parse(argc, argv);
+
+    const Contender layer{"Yoke", uses_gpu ? std::vector<std::string>{"STARPU_NCUDA=1 STARPU_NCPU=0 STARPU_NOPENCL=0"}
+                                           : untuned(suite.cores()).settings};
+    Contender peer = uses_gpu ? on_gpu() : contender(suite.cores());
+    peer.program = "bench_starpu_peer";
+    std::optional<Session> session; // StarPU is slow to start
+    const auto add = [&](const std::string& name, const Cost& cost, std::size_t share = 1) {
+        const auto measure = [&session, cost, load = Load{tasks, suite.runs()}.share(share)] {
+            if (!session) session.emplace();
+            return cost(load);
+        };
+        const Row row{name, uses_gpu ? "StarPU's API on the GPU" : "StarPU's API"};
+        suite.add(row, layer, measure);
+        if (uses_gpu ? has_cuda : installed) suite.add(row, peer, measure);
     };
 
-    starpu_codelet on_cpu{};
-    on_cpu.cpu_funcs[0] = [](void** buffers, void* argument) { *counter_in(buffers) += step_in(argument); };
-    if (starpu_cpu_worker_get_count() > 0) run("cpu", on_cpu);
-#ifdef BENCH_HAS_KERNEL
-    starpu_codelet on_gpu{};
-    on_gpu.cuda_flags[0] = STARPU_CUDA_ASYNC;
-    on_gpu.cuda_funcs[0] = [](void** buffers, void* argument) {
-        add_on_gpu(counter_in(buffers), step_in(argument), starpu_cuda_get_local_stream());
-    };
-    if (starpu_cuda_worker_get_count() > 0) {
-        run("cuda", on_gpu);
-        report_plain_launches(static_cast<std::size_t>(tasks));
-    }
+    if (uses_gpu) {
+#if BENCH_HAS_KERNELS
+        suite.require("CUDA device", has_cuda_device);
+        for (const Shape& shape : {Shape::chain(), Shape::stencil(32)}) {
+            add(shape.name, [shape](Load load) {
+                Kernels kernels{launch_increment, launch_relax};
+                return checked_cost(shape, load, gpu_codelets(), &kernels);
+            });
+        }
+#else
+        suite.require("CUDA Toolkit", [] { return false; });
 #endif
-    starpu_shutdown();
+        return suite.run();
+    }
+    for (const Shape& shape : {Shape::chain(), wide, Shape::stencil(64)}) add(shape.name, submitted(shape));
+    add("`starpu_task_insert`, with a value", each_step(insert_with_value));
+    add("commute", submitted(wide, STARPU_RW | STARPU_COMMUTE));
+    add("reduce", reduce_cost);
+    add("a callback", callback_cost);
+    add("a tag", tags_cost);
+    add("a synchronous task", adjusted([](starpu_task& task) { task.synchronous = 1; }), 10);
+    add("acquire and release", each_step(acquire_and_release));
+    add("register and unregister", registering_cost);
+    add("a temporary, 2 tasks", each_step(with_temporary), 2);
+    add("partition, task, unpartition", partitioning_cost, 10);
+    return suite.run();
 }
