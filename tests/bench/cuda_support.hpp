@@ -5,6 +5,7 @@
 
 #include "suite.hpp"
 
+#include <yoke/config.hpp>
 #include <yoke/cuda.hpp>
 
 #include <cuda_runtime.h>

@@ -2,6 +2,7 @@
 
 #include "shapes.hpp"
 
+#include <yoke/config.hpp>
 #include <yoke/opencl.hpp>
 
 #define CL_HPP_ENABLE_EXCEPTIONS
