@@ -34,7 +34,7 @@ if(YOKE_URL)
     FetchContent_Declare(yoke GIT_REPOSITORY ${YOKE_URL} GIT_TAG main)
     FetchContent_MakeAvailable(yoke)
 else()
-    add_subdirectory(${YOKE_FOLDER} yoke)
+    add_subdirectory(${YOKE_FOLDER} _deps/yoke-build) # where the other way builds it
 endif()
 list_settings(after)
 
