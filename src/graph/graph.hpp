@@ -2,6 +2,7 @@
 
 #include "graph/task.hpp"
 #include "support/pool.hpp"
+#include "support/private_vector.hpp"
 
 #include <vector>
 
@@ -23,7 +24,7 @@ struct TaskPools {
 class Graph {
 public:
     struct ReadyList {
-        std::vector<Task*> tasks;
+        PrivateVector<Task*> tasks;
         std::size_t taken = 0;
     };
 
@@ -98,8 +99,8 @@ private:
     Pool<SuccessorChunk>::Cache chunks_;
     Pool<PayloadBlock>::Cache payloads_;
     ReadyList ready_;
-    std::vector<Task*> predecessors_;
-    std::vector<Task*> successors_;
+    PrivateVector<Task*> predecessors_;
+    PrivateVector<Task*> successors_;
     std::array<Edge, 64> recent_edges_{}; ///< By the address of `from`.
     alignas(cache_line) Tally created_;
     Tally done_;

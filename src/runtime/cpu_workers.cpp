@@ -4,8 +4,6 @@
 #include "runtime/engine.hpp"
 #include "runtime/execution.hpp"
 
-#include <bit>
-
 namespace yoke::detail {
 namespace {
 
@@ -191,7 +189,7 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
             execute(thread, *task);
         }
         // Asking costs more than a small task, so it is done ever less often.
-        const bool asks = std::has_single_bit(count) || count % tasks_between_checks == 0;
+        const bool asks = (count & (count - 1)) == 0 || count % tasks_between_checks == 0;
         if ((asks && enough(count)) || engine_->teams.are_recruiting()) return drain_now(thread);
         task = drain_keeping_one(thread, worker.id);
         if (engine_->gateways.has_loans()) poll_between_tasks(thread);

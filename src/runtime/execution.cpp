@@ -100,7 +100,7 @@ void execute(Thread& thread, Task& task) {
     Engine& engine = thread.engine;
     const WorkerId worker = *thread.seat;
     if (!prepare(thread, task, worker)) return;
-    if (!task.rare || task.rare->cores == 0) return run_body(thread, task, worker, nullptr);
+    if (!task.rare || task.rare->cores == 0) return run_body(thread, task, thread.seat, nullptr);
     if (!engine.teams.lead(thread, task)) engine.hand_to(worker, task);
 }
 

@@ -96,9 +96,9 @@ bool PolicyHost::push_leaving_cpus(Task& task, std::optional<WorkerId> origin) {
     // Once a policy has the task, it may run and be gone at any moment.
     const bool is_restricted = yoke::Task{&task}.is_restricted();
     task.with_policy.store(true, std::memory_order_release);
-    const auto route = call([&](Scheduler& policy) { return std::optional{policy.push(yoke::Task{&task}, origin)}; });
-    if (!route) return false;
-    switch (route->to) {
+    // If the policy throws, its stand-in has the task, and the default route wakes everyone.
+    const Route route = call([&](Scheduler& policy) { return policy.push(yoke::Task{&task}, origin); });
+    switch (route.to) {
     case Route::To::any_cpu: return true;
     case Route::To::anyone:
         for (const auto& device : engine_->devices) device->wake();
@@ -106,12 +106,12 @@ bool PolicyHost::push_leaving_cpus(Task& task, std::optional<WorkerId> origin) {
         engine_->wake_all();
         break;
     case Route::To::worker:
-        route->worker < engine_->hardware.workers.size()
-            ? engine_->wake(route->worker)
-            : dismiss(fmt::format("picked worker {}, which does not exist", route->worker));
+        route.worker < engine_->hardware.workers.size()
+            ? engine_->wake(route.worker)
+            : dismiss(fmt::format("picked worker {}, which does not exist", route.worker));
         break;
     case Route::To::inbox:
-        if (task.with_policy.exchange(false) && accept(task, route->worker)) engine_->hand_to(route->worker, task);
+        if (task.with_policy.exchange(false) && accept(task, route.worker)) engine_->hand_to(route.worker, task);
     }
     return false;
 }

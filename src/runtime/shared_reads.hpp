@@ -24,7 +24,7 @@ private:
 
     std::vector<Operand> list_;
     std::vector<const DataState*> roots_; ///< Of the list, in order of address.
-    std::vector<Operand> rest_;           ///< The other operands of the task in hand.
+    PrivateVector<Operand> rest_;         ///< The other operands of the task in hand.
     TaskRef entry_;
     TaskRef exit_;
 };

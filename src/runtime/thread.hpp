@@ -45,7 +45,7 @@ struct Thread {
     std::uint64_t next_window_check = 0;             ///< In tasks that it has created.
     std::size_t allowance = 0;                       ///< How far the window has yielded to it.
     std::chrono::steady_clock::time_point next_poll; ///< Of the gateways, between two tasks.
-    std::vector<Operand> sorted_operands;
+    PrivateVector<Operand> sorted_operands;
     Pace pace;
     SharedReads shared_reads;
     double untimed_seconds = 0;
