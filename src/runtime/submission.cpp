@@ -104,7 +104,12 @@ Task& create_task(Thread& thread, Submission& submission, std::span<const Operan
     if (operands.size() > max_operands) {
         throw UsageError{fmt::format("{} operands are more than the limit of {}", operands.size(), max_operands)};
     }
-    for (const Operand operand : operands) own(thread.engine, operand.data());
+    const auto bit = [](Mode mode) { return 1U << static_cast<unsigned>(mode); };
+    unsigned modes = 0;
+    for (const Operand operand : operands) {
+        own(thread.engine, operand.data());
+        modes |= bit(operand.mode());
+    }
     const Role role = submission.is_inline ? Role::inline_body : Role::body;
     Task& task = thread.graph.create(role, *submission.type, submission.closure, operands);
     task.name = submission.name;
@@ -112,10 +117,8 @@ Task& create_task(Thread& thread, Submission& submission, std::span<const Operan
     task.flops = submission.flops;
     task.epoch = thread.engine.failures.epoch();
     if (submission.rare) task.rare = std::move(submission.rare);
-    for (const Operand operand : operands) {
-        if (operand.mode() == Mode::commute) task.set(Trait::commutes);
-        if (operand.mode() == Mode::reduce || operand.mode() == Mode::scratch) task.set(Trait::needs_copies);
-    }
+    if ((modes & bit(Mode::commute)) != 0) task.set(Trait::commutes);
+    if ((modes & (bit(Mode::reduce) | bit(Mode::scratch))) != 0) task.set(Trait::needs_copies);
     return task;
 }
 

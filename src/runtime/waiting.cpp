@@ -217,7 +217,7 @@ void wait_for_shutdown(Thread& thread) {
 }
 
 void check_window(Thread& thread) {
-    constexpr std::size_t max_between_checks = 256;
+    constexpr std::size_t usual_step = 256;
     Engine& engine = thread.engine;
     const std::size_t window = engine.window;
     std::size_t pending = engine.threads.pending();
@@ -229,8 +229,10 @@ void check_window(Thread& thread) {
         pending = engine.threads.pending();
     }
     const std::size_t room = std::max({window, thread.allowance, pending}) - pending;
-    thread.next_window_check =
-        thread.graph.created() + (may_wait ? std::min(room, max_between_checks) : max_between_checks);
+    // Each check reads every thread's counts, so when all the workers submit, each first uses its share of the room.
+    const std::size_t step =
+        std::max(usual_step, thread.seat ? std::min(room / engine.hardware.cpus, 4 * usual_step) : 0);
+    thread.next_window_check = thread.graph.created() + (may_wait ? std::min(room, step) : usual_step);
 }
 
 } // namespace yoke::detail
