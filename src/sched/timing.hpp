@@ -14,6 +14,12 @@ class Timing {
 public:
     void record(double seconds) {
         const std::scoped_lock lock{lock_};
+        // A figure that is far too slow could keep the worker from ever being timed again. So it takes many more.
+        if (is_measured() && seconds > incredible_slowdown * this->seconds() && doubts_left_ > 0) {
+            --doubts_left_;
+            settled_.store(false, std::memory_order_relaxed);
+            return;
+        }
         samples_[count_++ % samples_.size()] = static_cast<float>(seconds);
         auto sorted = samples_;
         const std::size_t known = std::min(count_, samples_.size());
@@ -44,10 +50,12 @@ public:
 
 private:
     static constexpr float shortest = 1e-9F;
+    static constexpr double incredible_slowdown = 50;
 
     std::atomic<float> seconds_{0};
     std::atomic<bool> settled_{false};
     SpinLock lock_;
+    std::uint8_t doubts_left_ = 32;
     std::size_t count_ = 0;
     std::array<float, 7> samples_{};
 };
