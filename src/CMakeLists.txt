@@ -15,7 +15,7 @@ yoke_library(yoke
     runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/policy_host.cpp
     runtime/reduction.cpp runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/task_view.cpp
     runtime/fused_stretch.cpp runtime/recorder.cpp runtime/tape.cpp
-    runtime/pacing.cpp runtime/rescue.cpp runtime/retry.cpp runtime/shared_reads.cpp
+    runtime/pacing.cpp runtime/rescue.cpp runtime/retry.cpp runtime/shared_reads.cpp runtime/stall_watch.cpp
     runtime/teams.cpp runtime/thread.cpp runtime/transfer_lane.cpp runtime/virtual_time.cpp runtime/waiting.cpp
     runtime/tracing.cpp
     trace/arena.cpp trace/arrange.cpp trace/chrome.cpp trace/clock.cpp trace/graphviz.cpp trace/log.cpp

@@ -46,6 +46,8 @@ struct Config {
     std::string spill_directory = "/var/tmp"; ///< `YOKE_SPILL_DIR`: where the rest of it goes.
     std::size_t window = 16384;               ///< `YOKE_WINDOW`: pending tasks at which `submit` helps.
     std::string scheduler = "auto";           ///< `YOKE_SCHED`: a policy, by name or as a shared library.
+    /// `YOKE_STALL_SECONDS`: how long a wait may last with nothing running before Yoke says who waits for what.
+    double stall_seconds = 5;
     /// `YOKE_CACHE_DIR`: where cost models and compiled programs are kept; by default, in the XDG cache.
     std::optional<std::string> cache_directory;
     /// `YOKE_TRACE`: the file that gets a trace when the runtime ends, or the task graph if it ends in `.dot`.

@@ -210,6 +210,8 @@ public:
 
     /// The tasks that have been submitted and are not over, with the steps that Yoke has added.
     [[nodiscard]] std::size_t pending_tasks() const;
+    /// Whether no worker has anything to do at this moment, though tasks may be pending.
+    [[nodiscard]] bool is_idle() const;
     /// Changes `Config::window`.
     void set_window(std::size_t tasks);
     /// @}

@@ -31,8 +31,8 @@ struct DataExtras {
     std::unique_ptr<PrivateCopies> scratch_copies;
     AccessHistory scratch_users; ///< Apart from the main history, as they need only the data's shape.
 
-    std::optional<std::pair<const void*, std::uint64_t>> borrower; ///< The task that borrowed the memory, if one did.
-    PrivateCopies* lender = nullptr;                               ///< If this is one of such copies.
+    std::optional<std::pair<const void*, TaskRef>> borrower; ///< The task that borrowed the memory, if one did.
+    PrivateCopies* lender = nullptr;                         ///< If this is one of such copies.
 };
 
 /// The state behind a handle. Submitting threads write the first cache line, and workers only read the second.

@@ -244,6 +244,14 @@ void Graph::put_all_ready(ReadyList earlier) {
     ready_ = std::move(earlier);
 }
 
+bool Graph::has_successors(Task& task) {
+    const TaskRef ref = TaskRef::to(task);
+    lock_successors(ref);
+    const bool has_any = task.successor_count > 0;
+    unlock_successors(ref);
+    return has_any;
+}
+
 std::vector<Task*> Graph::descendants(Task& task, bool (*looks_past)(const Task&)) {
     std::unordered_set<Task*> seen;
     std::vector<Task*> found;

@@ -75,6 +75,8 @@ public:
     [[nodiscard]] std::uint64_t created() const { return created_.get(); }
     [[nodiscard]] std::uint64_t done() const { return done_.get(); }
 
+    /// The task must stay unreleased during the call.
+    static bool has_successors(Task& task);
     /// All tasks that wait, directly or not, for `task`, which must stay unreleased during the call.
     /// If `looks_past` is given, the search stops at the tasks that it refuses.
     static std::vector<Task*> descendants(Task& task, bool (*looks_past)(const Task&) = nullptr);

@@ -52,6 +52,14 @@ std::optional<std::size_t> read_bytes(const char* variable) {
     throw ConfigError{fmt::format("{}: {:?} is not a size, such as 64MiB or 1.5GB", variable, *text)};
 }
 
+std::optional<double> read_seconds(const char* variable) {
+    const auto text = read_text(variable);
+    if (!text) return std::nullopt;
+    std::string_view rest = *text;
+    if (const auto seconds = take_number<double>(rest); seconds && rest.empty()) return seconds;
+    throw ConfigError{fmt::format("{}: {:?} is not a number of seconds", variable, *text)};
+}
+
 void check_range(const char* variable, std::optional<std::size_t> value, std::size_t least,
                  std::size_t most = SIZE_MAX) {
     if (value && *value < least) throw ConfigError{fmt::format("{}: {} is less than {}", variable, *value, least)};
@@ -72,6 +80,7 @@ Config Config::from_environment() {
     config.host_memory = read_bytes("YOKE_HOST_MEMORY");
     config.spill_directory = read_text("YOKE_SPILL_DIR").value_or(config.spill_directory);
     config.window = read_count("YOKE_WINDOW").value_or(config.window);
+    config.stall_seconds = read_seconds("YOKE_STALL_SECONDS").value_or(config.stall_seconds);
     config.scheduler = read_text("YOKE_SCHED").value_or(config.scheduler);
     if (const char* directory = std::getenv("YOKE_CACHE_DIR")) config.cache_directory = directory;
     config.trace = read_text("YOKE_TRACE").value_or(config.trace);
@@ -97,6 +106,12 @@ Config detail::validated(Config config) {
     }
     check_range("YOKE_TRACE_MEMORY", config.trace_memory, std::size_t{64} << 10);
     check_range("YOKE_WINDOW", config.window, 1);
+    constexpr double shortest = 0.01;
+    constexpr double longest = 1e6;
+    if (std::isnan(config.stall_seconds) || config.stall_seconds < shortest || config.stall_seconds > longest) {
+        throw ConfigError{
+            fmt::format("YOKE_STALL_SECONDS: {} is not between {} and {}", config.stall_seconds, shortest, longest)};
+    }
     return config;
 }
 

@@ -32,6 +32,7 @@ bool enter_commute_locks(Task& task, const DataState* after) {
 }
 
 void leave_commute_locks(Thread& thread, Task& task) {
+    task.set(Trait::commutes, false);
     for (DataState* data = next_commuting(task, nullptr); data; data = next_commuting(task, data)) {
         Task* heir = data->commute_lock->leave();
         if (heir && enter_commute_locks(*heir, data)) thread.graph.put_ready(*heir);

@@ -22,6 +22,7 @@ bool arrive_on_host(Engine& engine, Task& task);
 void resume(Thread& thread, const Coherence::Arrival& arrival);
 
 /// Lets the task's successors go, and gives back its commute locks and the copies that `worker` lent it.
+/// Unless the task is recorded, a second call does nothing.
 void release(Thread& thread, Task& task, std::optional<WorkerId> worker = std::nullopt);
 /// Ends a task that a device has released before, and whose closure is gone unless it is recorded.
 void conclude(Thread& thread, Task& task);

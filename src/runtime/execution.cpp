@@ -106,7 +106,7 @@ void execute(Thread& thread, Task& task) {
 
 void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* context) {
     Engine& engine = thread.engine;
-    const InsideTask inside{thread, worker};
+    const InsideTask inside{thread, worker, &task};
     FailurePointer failure = impediment(thread, task);
     const bool runs = !failure;
     const std::int64_t start = thread.probe ? trace_start(thread, task) : 0;
@@ -117,7 +117,8 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
                 engine.host_memory.pager() ? call_paged(thread, task, worker, context)
                                            : call(engine, task, worker, context);
             };
-            task.rare&& task.rare->may_retry() ? call_with_retries(thread, task, attempt) : attempt();
+            const bool may_retry = task.rare && task.rare->may_retry();
+            may_retry ? call_with_retries(thread, task, attempt) : attempt();
         } catch (...) {
             failure = caught_failure(thread, task);
         }

@@ -69,19 +69,39 @@ void wait_until_freed(Thread& thread, Milestone& freed, const Task& step) {
     }
 }
 
+/// A handle that a task has captured goes with its closure, before its successors are released. Among them may be
+/// the step that frees the data.
+void release_if_over(Thread& thread) {
+    const InsideTask* frame = thread.innermost;
+    if (frame && frame->task() && frame->is_finishing()) release(thread, *frame->task(), thread.running_on);
+}
+
+bool is_behind_this_thread(const Thread& thread, const Task& step) {
+    for (const InsideTask* frame = thread.innermost; frame; frame = frame->outer()) {
+        if (frame->task() && std::ranges::count(Graph::descendants(*frame->task()), &step) > 0) return true;
+    }
+    return false;
+}
+
 /// Runs when the last handle is gone.
 void drop(Engine& engine, DataState& data) {
     Thread& thread = engine.threads.current();
     const auto open = engine.keep_open(thread);
     if (data.borrowed) engine.borrowings.forget(data);
-    // Inside a task, waiting could be waiting for that task. But what it borrowed itself may be on its stack.
-    const bool is_local = data.extras && data.extras->borrower == thread.scope && thread.seat;
-    const bool waits = data.borrowed && !thread.draining && (thread.depth == 0 || is_local);
+    // What a task has borrowed itself may be on its stack.
+    const bool is_local = thread.innermost && data.extras && data.extras->borrower == thread.innermost->identity();
+    const bool waits =
+        data.borrowed && !thread.draining && (thread.depth == 0 || (thread.seat && (is_local || !thread.in_team)));
     const auto freed = waits ? std::make_shared<Milestone>() : nullptr;
     const Task* step = submit_release(thread, data, freed);
+    if (waits) release_if_over(thread);
     drain(thread);
-    if (!freed) return;
-    thread.depth == 0 ? wait_until_freed(thread, *freed, *step) : wait_inside_task(thread, *freed, destroying);
+    if (!waits || freed->is_reached()) return;
+    if (thread.depth == 0) return wait_until_freed(thread, *freed, *step);
+    if (is_local) return wait_inside_task(thread, *freed, destroying, AtAStall::wait_on);
+    // A thread of the program that is standing in for a worker may be the one to signal a tag, or the like.
+    if (is_behind_this_thread(thread, *step) || (!thread.is_worker && engine.obstacles.hold_back(*step))) return;
+    wait_inside_task(thread, *freed, destroying, AtAStall::give_up);
 }
 
 DataPointer make_handle(UniqueData data) {
@@ -149,7 +169,8 @@ DataPointer create_borrowed(Engine& engine, LayoutPointer layout, std::span<cons
     auto data = create_state(engine, std::move(layout));
     data->borrowed = true;
     data->written = true;
-    if (const Thread& thread = engine.threads.current(); thread.depth > 0) data->extended().borrower = thread.scope;
+    if (const Thread& thread = engine.threads.current(); thread.innermost)
+        data->extended().borrower = thread.innermost->identity();
     data->read_only = overlap == Overlap::read_only || std::ranges::any_of(arrays, &Borrowed::read_only);
     const bool may_overlap = data->read_only || overlap == Overlap::unchecked;
     if (data->footprint > 0) data->home = static_cast<std::uint8_t>(node);

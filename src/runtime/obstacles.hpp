@@ -11,7 +11,8 @@ namespace yoke::detail {
 /// Knowing who holds each turns a wait that could never end into an error, or at least a report.
 class Obstacles {
 public:
-    enum class Type : std::uint8_t { guard, bundle, tag };
+    /// The last is a tag that was waited for before it got its task. It holds nothing back, but may close a circle.
+    enum class Type : std::uint8_t { guard, bundle, tag, signalled_tag };
 
     /// The calling thread holds `task` back. If `certain`, no other is expected to let it go.
     void add(Task& task, Type type, bool certain);
@@ -19,7 +20,7 @@ public:
     void move(Task& task, bool certain);
     /// Returns whether it was there, which gives the caller the right to let the task go.
     bool remove(Task& task);
-    /// Removes all but other threads' guards.
+    /// Removes all that can be let go, but other threads' guards.
     std::vector<std::pair<Task*, Type>> remove_for_shutdown();
 
     void pause();
@@ -33,6 +34,9 @@ public:
 
     /// Says what of the calling thread's own keeps `awaited` from running; if that is null, any counted task.
     [[nodiscard]] std::optional<std::string> find_self_block(const Task* awaited, bool is_idle) const;
+    /// Names tasks that wait for each other, if `awaited` is behind them or is null.
+    [[nodiscard]] std::optional<std::string> find_circle(const Task* awaited) const;
+    [[nodiscard]] bool hold_back(const Task& task) const;
     /// One line for each, naming the tasks behind it.
     [[nodiscard]] std::string describe() const;
 

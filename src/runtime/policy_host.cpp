@@ -66,8 +66,11 @@ bool PolicyHost::holds_tasks() const {
 void PolicyHost::recover_lost_tasks() {
     const std::vector<Task*> lost = take_held_tasks();
     if (lost.empty()) return;
-    dismiss(fmt::format("lost {} task(s), among them '{}': it gave them to no worker that asked", lost.size(),
-                        lost.front()->codelet_name()));
+    const std::string fault = fmt::format("lost {} task(s), among them '{}': it gave them to no worker that asked",
+                                          lost.size(), lost.front()->codelet_name());
+    fmt::print(stderr, "yoke: nothing has run for {} s, because the scheduling policy '{}' {}; 'eager' takes over\n",
+               engine_->config.stall_seconds, name_, fault);
+    dismiss(fault);
     for (Task* task : lost) push(*task, std::nullopt);
 }
 

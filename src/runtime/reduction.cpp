@@ -155,6 +155,7 @@ void borrow_private_copies(Thread& thread, Task& task, WorkerId worker) {
 }
 
 void return_private_copies(Task& task, WorkerId worker) {
+    task.set(Trait::has_copies, false);
     for (const Operand operand : task.operands()) {
         DataState& data = *operand.data();
         if (data.host.packed) data.extras->lender->give_back(worker, data); // only such copies are packed on the host

@@ -108,6 +108,10 @@ std::size_t Runtime::pending_tasks() const {
     return engine_->threads.pending();
 }
 
+bool Runtime::is_idle() const {
+    return engine_->is_idle();
+}
+
 void Runtime::set_window(std::size_t tasks) {
     if (tasks == 0) throw UsageError{"the window must have room for a task"};
     engine_->window = tasks;

@@ -28,6 +28,17 @@ Task& create_gate(Thread& thread, DataState& token, const std::string& name) {
     return gate;
 }
 
+/// Keeps the gate where a waiting thread can find it, until the step that it returns has followed `task`.
+Task& watch_for_circle(Thread& thread, Task& task, Task& gate) {
+    Task& step = create_step(thread, {}, [&gate](Thread& runner, const FailurePointer& /*failure*/) {
+        runner.engine.obstacles.remove(gate);
+    });
+    thread.engine.obstacles.add(gate, Obstacles::Type::signalled_tag, false);
+    thread.graph.connect(TaskRef::to(task), step);
+    thread.graph.seal(step);
+    return step;
+}
+
 } // namespace
 
 TagState::TagState(Thread& thread, DataPointer token, std::string name)
@@ -98,7 +109,8 @@ void TagState::Claim::fulfil(Thread& thread, Task& task) {
     Task& gate = *tag_->gate_;
     if (!thread.engine.obstacles.remove(gate)) return;
     if (thread.probe) trace_signaller(thread, task, gate);
-    thread.graph.connect_late(TaskRef::to(task), gate);
+    Task& last = task.edges > 0 && Graph::has_successors(gate) ? watch_for_circle(thread, task, gate) : task;
+    thread.graph.connect_late(TaskRef::to(last), gate);
     thread.graph.unblock(gate);
 }
 

@@ -16,6 +16,8 @@ struct Probe;
 
 namespace yoke::detail {
 
+class InsideTask;
+
 /// What `Pacing` last saw of a thread.
 struct Pace {
     std::chrono::steady_clock::time_point noted_at;
@@ -38,12 +40,12 @@ struct Thread {
     std::optional<WorkerId> seat;       ///< The CPU worker that it is, or stands in for.
     std::optional<WorkerId> running_on; ///< The worker of the body that it is inside.
     unsigned depth = 0;                 ///< How many bodies and callbacks it is inside. Inside one it must not block.
-    std::pair<const void*, std::uint64_t> scope{this, 0}; ///< Tells the innermost of them from every other.
-    std::uint64_t scopes_entered = 0;
+    const InsideTask* innermost = nullptr;
     bool draining = false;
     bool in_team = false;
     std::uint64_t next_window_check = 0;             ///< In tasks that it has created.
     std::size_t allowance = 0;                       ///< How far the window has yielded to it.
+    unsigned yields = 0;                             ///< How often, behind tasks that are running and have not ended.
     std::chrono::steady_clock::time_point next_poll; ///< Of the gateways, between two tasks.
     PrivateVector<Operand> sorted_operands;
     Pace pace;
@@ -59,23 +61,33 @@ struct Thread {
 /// Marks the thread as running the program's code on the runtime's behalf.
 class InsideTask {
 public:
-    explicit InsideTask(Thread& thread, std::optional<WorkerId> worker = std::nullopt)
-        : thread_{&thread}, outer_{std::exchange(thread.running_on, worker)},
-          outer_scope_{std::exchange(thread.scope.second, ++thread.scopes_entered)} {
-        ++thread.depth;
-    }
+    explicit InsideTask(Thread& thread, std::optional<WorkerId> worker = std::nullopt, Task* task = nullptr)
+        : thread_{&thread}, task_{task}, outer_{std::exchange(thread.innermost, this)},
+          outer_worker_{std::exchange(thread.running_on, worker)}, depth_{++thread.depth} {}
     InsideTask(const InsideTask&) = delete;
     InsideTask& operator=(const InsideTask&) = delete;
     ~InsideTask() {
         --thread_->depth;
-        thread_->running_on = outer_;
-        thread_->scope.second = outer_scope_;
+        thread_->running_on = outer_worker_;
+        thread_->innermost = outer_;
+    }
+
+    /// Null unless it is a body on the host, whose successors are still waiting.
+    [[nodiscard]] Task* task() const { return task_; }
+    [[nodiscard]] const InsideTask* outer() const { return outer_; }
+    /// Whether the body is over. It is for the innermost, and relies on `finish` adding to the depth.
+    [[nodiscard]] bool is_finishing() const { return thread_->depth > depth_; }
+    /// Tells it from the others, past and present.
+    [[nodiscard]] std::pair<const void*, TaskRef> identity() const {
+        return {this, task_ ? TaskRef::to(*task_) : TaskRef{}};
     }
 
 private:
     Thread* thread_;
-    std::optional<WorkerId> outer_;
-    std::uint64_t outer_scope_;
+    Task* task_;
+    const InsideTask* outer_;
+    std::optional<WorkerId> outer_worker_;
+    unsigned depth_;
 };
 
 /// The threads that have used a runtime. Each counts its own tasks, so that no counter is shared.

@@ -2,6 +2,7 @@
 
 #include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/stall_watch.hpp"
 #include "runtime/tags.hpp"
 
 #include <fmt/format.h>
@@ -11,53 +12,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Looks, ever less often, at whether a wait can still end.
-class StallWatch {
-public:
-    StallWatch(Engine& engine, std::string_view what) : engine_{&engine}, what_{what} {}
-
-    /// How long to sleep before the next look.
-    Clock::duration interval() { return interval_ = std::min<Clock::duration>(2 * interval_, 500ms); }
-
-    /// `is_over` is asked last, as the wait may have ended while the workers went idle.
-    void throw_if_hopeless(const Task* awaited, const auto& is_over) const {
-        const bool is_idle = engine_->is_idle() && !engine_->gateways.has_loans();
-        if (const auto obstacle = engine_->obstacles.find_self_block(awaited, is_idle); obstacle && !is_over()) {
-            throw DeadlockError{
-                fmt::format("{} would never return: it waits behind {} that this thread holds", what_, *obstacle)};
-        }
-        if (engine_->obstacles.is_paused_by_caller() && is_idle && !is_over()) {
-            throw DeadlockError{fmt::format("{} would never return: this thread has paused the runtime", what_)};
-        }
-    }
-
-    /// With nothing running, has the workers ask the policy again, and in the end says who waits for what.
-    void look() {
-        constexpr auto patience = 5s;
-        const std::uint64_t done = engine_->threads.done();
-        const bool is_idle = engine_->is_idle();
-        if (std::exchange(done_, done) != done || !is_idle) since_ = Clock::now();
-        if (is_idle) engine_->wake_all();
-        const bool is_stalled = Clock::now() - since_ >= patience;
-        // At one look, the policy may have only just been given the tasks.
-        const bool is_suspect = is_stalled && !engine_->obstacles.is_paused() && engine_->policy->holds_tasks();
-        if (std::exchange(was_suspect_, is_suspect) && is_suspect) engine_->policy->recover_lost_tasks();
-        if (!is_stalled || is_suspect || std::exchange(reported_, true)) return;
-        const std::string causes = engine_->obstacles.describe() + engine_->gateways.describe();
-        fmt::print(stderr, "yoke: {} has waited {} s with nothing running and {} task(s) pending\n{}", what_,
-                   patience.count(), engine_->threads.pending(),
-                   !causes.empty() ? causes : "  they wait for each other through tags\n");
-    }
-
-private:
-    Engine* engine_;
-    std::string_view what_;
-    Clock::duration interval_ = 500us;
-    Clock::time_point since_ = Clock::now();
-    std::uint64_t done_ = 0;
-    bool was_suspect_ = false;
-    bool reported_ = false;
-};
+/// `is_over` is asked last, as the wait may have ended while the workers went idle.
+void throw_if_hopeless(StallWatch& watch, const Task* awaited, const auto& is_over) {
+    if (const std::string deadlock = watch.find_deadlock(awaited); !deadlock.empty() && !is_over())
+        throw DeadlockError{deadlock};
+}
 
 /// Keeps idle workers keen during a wait.
 class Hurry {
@@ -108,16 +67,24 @@ void lift_obstacles(Thread& thread) {
         case Obstacles::Type::guard: thread.graph.release(*task); break;
         case Obstacles::Type::bundle: thread.graph.unblock(*task); break;
         case Obstacles::Type::tag: break_gate(thread, *task); break;
+        case Obstacles::Type::signalled_tag: break;
         }
     }
     drain(thread);
+}
+
+/// How long a full window waits without progress. After so many yields, what runs is more likely to be slow than to
+/// be waiting for the submitter, and memory must not grow for as long as it takes.
+Clock::duration window_patience(const Engine& engine, unsigned yields) {
+    constexpr unsigned prompt_yields = 16;
+    constexpr unsigned most_doublings = 12;
+    return patience_of(engine) / 5 * (1 << std::min(std::max(yields, prompt_yields) - prompt_yields, most_doublings));
 }
 
 /// Helps or sleeps until the window is half empty. Returns early, with more room, if waiting is getting nowhere.
 void wait_for_window(Thread& thread) {
     // Each level of helping takes stack.
     constexpr unsigned max_depth = 4;
-    constexpr auto patience = 1s;
     Engine& engine = thread.engine;
     const std::size_t window = engine.window;
     const auto has_room = [&] {
@@ -133,15 +100,18 @@ void wait_for_window(Thread& thread) {
         engine.cpus.program_sleeps(thread);
         if (thread.seat) engine.cpus.set_throttled(true);
         std::this_thread::sleep_for(nap);
-        const bool stuck = engine.is_idle() && !engine.gateways.has_loans();
+        const bool is_idle = engine.is_idle();
+        const bool stuck = is_idle && !engine.gateways.has_loans();
         if (thread.seat) engine.cpus.set_throttled(false);
 
         if (const std::uint64_t now_done = engine.threads.done(); std::exchange(done, now_done) != now_done) {
             last_progress = Clock::now();
-        } else if (stuck || Clock::now() - last_progress > patience) {
+            thread.yields = 0;
+        } else if (stuck || Clock::now() - last_progress > window_patience(engine, is_idle ? 0 : thread.yields)) {
             // Nothing runs, or what runs may be waiting for this thread: the window yields.
             const std::size_t pending = engine.threads.pending();
             thread.allowance = pending + (stuck ? pending : window);
+            if (!is_idle) ++thread.yields;
             return;
         }
         nap = std::min<Clock::duration>(2 * nap, 2ms);
@@ -179,16 +149,18 @@ void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::strin
     }
     thread.engine.cpus.program_sleeps(thread);
     for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) {
-        watch.throw_if_hopeless(&task, is_over);
+        throw_if_hopeless(watch, &task, is_over);
         watch.look();
         simulate_until(thread, is_over);
     }
 }
 
-void wait_inside_task(Thread& thread, Milestone& milestone, std::string_view what) {
+void wait_inside_task(Thread& thread, Milestone& milestone, std::string_view what, AtAStall at_a_stall) {
     if (milestone.is_reached()) return;
     thread.engine.cpus.stand_down(*thread.seat, [&] {
-        for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) watch.look();
+        for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) {
+            if (watch.look() && at_a_stall == AtAStall::give_up) return;
+        }
     });
 }
 
@@ -196,8 +168,9 @@ void wait_for_all(Thread& thread) {
     constexpr std::string_view what = "Runtime::wait";
     refuse_inside_task(thread, what);
     StallWatch watch{thread.engine, what};
-    wait_for_quiescence(
-        thread, watch, [&] { watch.throw_if_hopeless(nullptr, [&] { return thread.engine.threads.pending() == 0; }); });
+    wait_for_quiescence(thread, watch, [&] {
+        throw_if_hopeless(watch, nullptr, [&] { return thread.engine.threads.pending() == 0; });
+    });
 }
 
 void wait_for_shutdown(Thread& thread) {
@@ -211,6 +184,10 @@ void wait_for_shutdown(Thread& thread) {
     wait_for_quiescence(thread, watch, [&] {
         if (engine.obstacles.is_paused()) return unpause();
         if (engine.is_idle()) lift_obstacles(thread);
+        if (const auto circle = engine.is_idle() ? engine.obstacles.find_circle(nullptr) : std::nullopt) {
+            fmt::print(stderr, "yoke: the runtime's destructor would never return: {}\n", *circle);
+            std::terminate();
+        }
     });
     // With no task left, this only settles the futures and tags that outlive the runtime.
     lift_obstacles(thread);
@@ -222,7 +199,7 @@ void check_window(Thread& thread) {
     const std::size_t window = engine.window;
     std::size_t pending = engine.threads.pending();
     engine.cpus.pacing().note_progress(thread);
-    if (pending < window) thread.allowance = 0;
+    if (pending < window) thread.allowance = thread.yields = 0;
     const bool may_wait = thread.depth == 0 || thread.may_help();
     if (pending >= std::max(window, thread.allowance) && may_wait) {
         wait_for_window(thread);

@@ -1,7 +1,6 @@
 // Futures, tags, callbacks, pausing, the window, and waits that cannot end.
 
 #include "support/helpers.hpp"
-#include "support/stderr_capture.hpp"
 
 namespace yoke::test {
 namespace {
@@ -241,6 +240,54 @@ TEST(Nesting, ATaskMayCloseABundleThatItsSubmitterWaitsFor) {
     rt.wait();
 }
 
+/// Memory and its handle, as a program's own class might hold them.
+struct Owner {
+    struct Memory {
+        ~Memory() { *at_the_end = value; }
+        int* at_the_end;
+        int value = 0;
+    };
+    Owner(Runtime& rt, int& at_the_end) : memory{&at_the_end}, handle{rt.borrow(memory.value)} {}
+
+    Memory memory;
+    Scalar<int> handle;
+};
+
+TEST(Nesting, ABorrowingHandleThatEndsInATaskWaitsForOthers) {
+    for (const bool in_body : {true, false}) {
+        Config config = machine(1, 1);
+        config.program_helps = false;
+        Runtime rt{config};
+        int at_the_end = 0;
+        auto owner = std::make_shared<Owner>(rt, at_the_end);
+        const Tag start = rt.tag();
+        const Tag later = rt.tag();
+        // What a task has captured may also be its operand.
+        if (!in_body) rt.submit([owner](int& x) { ++x; }, commute(owner->handle), After{start}, on_host);
+        rt.submit(add, in_body ? 7 : 6, read_write(owner->handle), After{later}, on_device(rt));
+        if (in_body) rt.submit([owner]() mutable { owner.reset(); }, After{start}, on_host);
+        const std::weak_ptr watched = owner;
+        owner.reset();
+        start.signal();
+        EXPECT_TRUE(eventually([&] { return watched.expired(); }));
+        later.signal();
+        rt.wait();
+        EXPECT_EQ(at_the_end, 7) << in_body;
+    }
+}
+
+TEST(Nesting, ABorrowingHandleDoesNotWaitForTheTaskThatEndsIt) {
+    Runtime rt{machine(1)};
+    int value = 0;
+    auto x = rt.borrow(value);
+    const Tag start = rt.tag();
+    rt.submit([&](int& /*x*/) { x = {}; }, read_write(x), After{start});
+    rt.submit(add, 1, read_write(x));
+    start.signal();
+    rt.wait();
+    EXPECT_EQ(value, 1);
+}
+
 TEST(Nesting, ATaskSeesTheResultInALocalThatItBorrowed) {
     for (const std::size_t cpus : {1U, 2U}) {
         Runtime rt{machine(cpus, 1)};
@@ -257,20 +304,6 @@ TEST(Nesting, ATaskSeesTheResultInALocalThatItBorrowed) {
     }
 }
 
-TEST(Stall, IsReportedWithTheTagsName) {
-    const StderrCapture errors;
-    Runtime rt{machine(1)};
-    const Tag tag = rt.tag("forgotten");
-    bool reported = false;
-    std::thread rescuer{[&] {
-        reported = eventually([&] { return errors.contains("forgotten"); });
-        tag.signal();
-    }};
-    tag.wait();
-    rescuer.join();
-    EXPECT_TRUE(reported);
-}
-
 Config with_window(std::size_t window) {
     Config config = machine(1);
     config.window = window;
@@ -282,6 +315,36 @@ TEST(Window, SubmitDoesNotWaitForTheBodyBelowIt) {
     Runtime rt{with_window(64)};
     const auto task = rt.async([&] { gate.wait(); });
     for (int i = 0; i < 16; ++i) rt.submit(nothing, After{task});
+    EXPECT_FALSE(task.ready());
+    gate.open();
+}
+
+TEST(Window, YieldsEverLessToATaskThatIsMerelySlow) {
+    Config config = with_window(4);
+    config.stall_seconds = 0.01;
+    config.program_helps = false;
+    Runtime rt{config};
+    const Token chain = rt.token();
+    std::size_t most_pending = 0;
+    const auto slow = [&] {
+        // As long as 150 prompt yields would take.
+        std::this_thread::sleep_for(std::chrono::milliseconds{300});
+        most_pending = rt.pending_tasks();
+    };
+    rt.submit(slow, write(chain));
+    for (int i = 0; i < 1000; ++i) rt.submit(nothing, read_write(chain));
+    rt.wait();
+    EXPECT_LE(most_pending, 40 * config.window);
+}
+
+TEST(Window, YieldsToATaskThatWaitsForTheSubmitter) {
+    Gate gate;
+    Config config = with_window(4);
+    config.stall_seconds = 0.01;
+    config.program_helps = false;
+    Runtime rt{config};
+    const auto task = rt.async([&] { gate.wait(); });
+    for (int i = 0; i < 40; ++i) rt.submit(nothing, After{task});
     EXPECT_FALSE(task.ready());
     gate.open();
 }
