@@ -2,6 +2,7 @@
 
 #include "codecs.hpp"
 #include "residence.hpp"
+#include "standstill.hpp"
 
 #include <fmt/format.h>
 
@@ -18,10 +19,7 @@ std::atomic<Job*> current_job{nullptr};
 void wait_for_all_but(const Backlog& messages) {
     Runtime& rt = starpu::runtime();
     for (Naps naps{"tasks"}; messages.posted > messages.ended; naps.take()) {
-        // In this order, a message that comes or goes meanwhile is never taken for more than it is.
-        const std::size_t posted = messages.posted;
-        const std::size_t pending = rt.pending_tasks();
-        if (pending + messages.ended <= posted) return;
+        if (messages.is_all_that_is_pending()) return;
     }
     rt.wait_for_tasks();
 }
@@ -84,7 +82,7 @@ int stop() {
     end_reductions("starpu_mpi_shutdown");
     starpu_do_schedule();
     // The cluster's wait finds messages that nothing matches, but needs all to have been posted.
-    const int own_status = status_of([] { wait_for_all_but(job().silent_messages); });
+    const int own_status = status_of(wait_for_standstill);
     const int common_status = status_of([] { job().cluster.wait(); });
 
     while (!job().adopted.empty()) (*job().adopted.begin())->withdraw();
@@ -98,6 +96,13 @@ int stop() {
 
 } // namespace
 
+bool Backlog::is_all_that_is_pending() const {
+    // In this order, a message that comes or goes meanwhile is never taken for more than it is.
+    const std::size_t posted_before = posted;
+    const std::size_t pending = starpu::runtime().pending_tasks();
+    return pending + ended <= posted_before;
+}
+
 Job& job() {
     Job* found = current_job.load(std::memory_order_acquire);
     if (!found) throw UsageError{"starpu_mpi_init has not been called"};
@@ -107,12 +112,13 @@ Job& job() {
 void Naps::take() {
     using namespace std::chrono_literals;
     constexpr auto patience = 10s;
-    const Clock::duration waited = Clock::now() - start_;
-    if (waited > patience && !std::exchange(has_reported_, true)) {
+    const Clock::time_point now = Clock::now();
+    if (awaited_.empty() || !starpu::runtime().is_idle()) last_busy_ = now;
+    if (now - last_busy_ > patience && !std::exchange(has_reported_, true)) {
         fmt::print(stderr, "yoke-starpu: rank {} has waited {} s for {}, with {} task(s) and message(s) pending\n",
                    job().cluster.rank(), patience.count(), awaited_, starpu::runtime().pending_tasks());
     }
-    std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 16, 20us, 1ms));
+    std::this_thread::sleep_for(std::clamp<Clock::duration>((now - start_) / 16, 20us, 1ms));
 }
 
 bool is_mpi_finalized() {

@@ -21,6 +21,8 @@ class Residence;
 struct Backlog {
     std::atomic<std::size_t> posted{0}; ///< Counted after the runtime has it.
     std::atomic<std::size_t> ended{0};  ///< Counted before the runtime lets go of it.
+
+    [[nodiscard]] bool is_all_that_is_pending() const;
 };
 
 /// What exists between `starpu_mpi_init` and `starpu_mpi_shutdown`.
@@ -42,15 +44,17 @@ struct Job {
 
 using Clock = std::chrono::steady_clock;
 
-/// Paces a wait that the runtime cannot do, and reports it once if it lasts.
+/// Paces a wait that the runtime cannot do, and reports it once if it lasts with nothing running.
 class Naps {
 public:
-    explicit Naps(std::string_view awaited) : awaited_{awaited} {}
+    /// With nothing named, there is no report.
+    explicit Naps(std::string_view awaited = {}) : awaited_{awaited} {}
     void take();
 
 private:
     std::string_view awaited_;
     Clock::time_point start_ = Clock::now();
+    Clock::time_point last_busy_ = start_;
     bool has_reported_ = false;
 };
 

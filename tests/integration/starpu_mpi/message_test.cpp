@@ -142,6 +142,41 @@ TEST_F(Messages, ThatNothingMatchesFailTheShutdownOnEveryRank) {
     EXPECT_EQ(starpu_mpi_barrier(world), -EINVAL);
 }
 
+TEST_F(Messages, ThatNothingMatchesCancelTheirDependantsAtTheShutdown) {
+    std::atomic<int> callbacks = 0;
+    auto* received = local(0);
+    if (rank == 0) {
+        starpu_mpi_irecv_detached(received, 1, 0, world, count_call, &callbacks);
+        EXPECT_EQ(starpu_task_insert(&add, STARPU_RW, local(0), STARPU_R, received, 0), 0);
+    }
+    ASSERT_EQ(starpu_init(nullptr), 0);
+    EXPECT_EQ(starpu_mpi_shutdown(), -EINVAL);
+    EXPECT_EQ(callbacks, rank == 0 ? 1 : 0);
+    for (starpu_data_handle_t handle : handles) starpu_data_unregister_no_coherency(handle);
+    starpu_shutdown();
+}
+
+TEST_F(Messages, ThatASlowTaskPostsDuringTheShutdownArrive) {
+    auto* number = local(rank);
+    auto* total = local(10);
+    if (rank == 0) {
+        starpu_mpi_irecv_detached(number, 1, 0, world, nullptr, nullptr);
+        EXPECT_EQ(starpu_task_insert(&add, STARPU_RW, total, STARPU_R, number, 0), 0);
+    }
+    starpu_codelet slow = codelet_of([](void** /*buffers*/, void* handle) {
+        std::this_thread::sleep_for(std::chrono::seconds{1}); // long enough for rank 0 to come to a standstill
+        starpu_mpi_isend_detached(static_cast<starpu_data_handle_t>(handle), 0, 0, world, nullptr, nullptr);
+    });
+    if (rank == 1) {
+        EXPECT_EQ(starpu_task_insert(&slow, STARPU_CL_ARGS_NFREE, number, std::size_t{0}, 0), 0);
+    }
+    ASSERT_EQ(starpu_init(nullptr), 0);
+    EXPECT_EQ(starpu_mpi_shutdown(), 0);
+    EXPECT_EQ(here(total), rank == 0 ? 11 : 10);
+    for (starpu_data_handle_t handle : handles) starpu_data_unregister(handle);
+    starpu_shutdown();
+}
+
 using Communicators = Ranks;
 
 TEST_F(Communicators, HaveTheirOwnRanksAndTags) {
