@@ -58,7 +58,8 @@ TEST(Environment, ABadValueNamesItsVariable) {
         {"YOKE_NUM_CUDA", "1.5"},      {"YOKE_NUM_SIM", "one"},
         {"YOKE_DEVICE_MEMORY", "MiB"}, {"YOKE_DEVICE_MEMORY", "64 parsecs"},
         {"YOKE_HOST_MEMORY", "-1GiB"}, {"YOKE_HOST_MEMORY", "99999999999999GiB"},
-        {"YOKE_WINDOW", "wide"}};
+        {"YOKE_WINDOW", "wide"},       {"YOKE_STALL_SECONDS", "0"},
+        {"YOKE_STALL_SECONDS", "nan"}, {"YOKE_STALL_SECONDS", "5s"}};
     for (const auto& [name, value] : cases) {
         const Variable variable{name.c_str(), value};
         EXPECT_TRUE(throws<ConfigError>(Config::from_environment, {name})) << name << '=' << value;

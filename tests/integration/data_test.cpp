@@ -118,6 +118,22 @@ TEST_P(DataAnywhere, ReadingUndefinedDataIsAnError) {
     EXPECT_EQ(value_of(rt, x), 2);
 }
 
+TEST_P(DataAnywhere, ReadingAnUndefinedPartIsAnError) {
+    const auto v = rt.vector<int>(4);
+    const auto halves = v.split(2);
+    rt.submit(fill, 1, write(halves[0]));
+    EXPECT_THROW(rt.submit(sum, read(halves[1])), UsageError);
+    EXPECT_THROW(rt.copy(halves[1], halves[0]), UsageError);
+    EXPECT_THROW(values_of(rt, v), UsageError);
+
+    rt.submit(fill, 2, write(v));
+    rt.invalidate(halves[1]);
+    EXPECT_THROW(values_of(rt, v), UsageError);
+    EXPECT_EQ(values_of(rt, halves[0]), (std::vector{2, 2}));
+    rt.invalidate(v);
+    EXPECT_THROW(values_of(rt, halves[0]), UsageError);
+}
+
 TEST_P(DataAnywhere, ConstMemoryCanOnlyBeRead) {
     static constexpr std::array<int, 3> constant{1, 2, 3}; // in a page that cannot be written
     const auto v = rt.borrow(std::span{constant});
@@ -221,6 +237,11 @@ TEST(Data, BadMemoryIsRefusedAtTheCall) {
     EXPECT_THROW((void)rt.borrow(MatrixView{memory.data(), 4, 2, 3}), UsageError);
     EXPECT_THROW((void)rt.borrow(DeviceSpan{memory.data(), 4}, on_device(rt).worker), UsageError);
 
+    const auto resident = rt.scalar<int>();
+    int* const on_the_device = rt.async([](int& x) { return &x; }, write(resident), on_device(rt)).get();
+    EXPECT_TRUE(throws<UsageError>([&] { std::ignore = rt.borrow(*on_the_device); }, {"is on sim 0"}));
+    EXPECT_THROW((void)rt.borrow(DeviceSpan{on_the_device, 1}, 0), UsageError);
+
     auto front = rt.borrow(std::span{memory}.first(8));
     EXPECT_THROW((void)rt.borrow(std::span{memory}.subspan(7)), UsageError);
     EXPECT_THROW((void)rt.borrow(std::as_const(memory[3])), UsageError);
@@ -243,6 +264,9 @@ TEST(Data, SizesThatOverflowAreErrors) {
     constexpr std::size_t huge = std::size_t{1} << 32;
     EXPECT_THROW((void)rt.vector<double>(std::size_t{1} << 62), UsageError);
     EXPECT_THROW((void)rt.matrix<double>(huge, huge), UsageError);
+    EXPECT_THROW((void)rt.matrix<double>(huge / 2, huge / 2), UsageError) << "the count fits, but not the bytes";
+    double element = 0;
+    EXPECT_THROW((void)rt.borrow(MatrixView{&element, 1, huge, huge}), UsageError) << "the gaps count too";
     EXPECT_THROW((void)rt.tiled_matrix<double>(huge, huge, huge / 2), UsageError);
     EXPECT_THROW((void)(rt.array<char, 3>({huge, huge, 2})), UsageError);
 }

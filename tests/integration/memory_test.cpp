@@ -2,7 +2,10 @@
 
 #include "support/helpers.hpp"
 
+#include <yoke/scheduler.hpp>
+
 #include <sys/resource.h>
+#include <sys/time.h>
 
 #include <csignal>
 #include <filesystem>
@@ -30,13 +33,18 @@ void expect_numbered(Runtime& rt, const std::vector<Vector<int>>& blocks, int fi
 }
 
 TEST(Capacity, ATaskThatFitsOnNoDeviceRunsElsewhere) {
-    Runtime rt{with_device_memory(1, 16 * mib)};
-    const auto large = rt.vector<char>(32 * mib);
-    const std::vector three{rt.vector<char>(6 * mib), rt.vector<char>(6 * mib), rt.vector<char>(6 * mib)};
-    const auto where = [&](auto /*operands*/) { return rt.current_worker(); };
-    EXPECT_EQ(rt.async(where, write(large), Flops{1e15}).get(), 0U);
-    EXPECT_EQ(rt.async(where, write(three), Flops{1e15}).get(), 0U);
-    EXPECT_THROW(rt.submit(nothing, write(large), on_device(rt)), CapacityError);
+    for (const std::string& policy : policy_names()) {
+        SCOPED_TRACE(policy);
+        Config config = with_device_memory(1, 16 * mib);
+        config.scheduler = policy;
+        Runtime rt{config};
+        const auto large = rt.vector<char>(32 * mib);
+        const std::vector three{rt.vector<char>(6 * mib), rt.vector<char>(6 * mib), rt.vector<char>(6 * mib)};
+        const auto where = [&](auto /*operands*/) { return rt.current_worker(); };
+        EXPECT_EQ(rt.async(where, write(large), Flops{1e15}).get(), 0U);
+        EXPECT_EQ(rt.async(where, write(three), Flops{1e15}).get(), 0U);
+        EXPECT_THROW(rt.submit(nothing, write(large), on_device(rt)), CapacityError);
+    }
 }
 
 TEST(Capacity, ATaskThatFitsNowhereIsRefusedWithTheNumbers) {
@@ -182,6 +190,23 @@ TEST_F(Spilling, AFullDiskIsAnErrorThatLosesNothing) {
     }
     expect_numbered(rt, numbered_blocks(rt, 8));
     expect_numbered(rt, blocks);
+}
+
+TEST_F(Spilling, IsNotUpsetBySignals) {
+    struct sigaction interrupt {};
+    interrupt.sa_handler = [](int /*signal*/) {}; // and no SA_RESTART
+    struct sigaction original {};
+    sigaction(SIGALRM, &interrupt, &original);
+    const itimerval often{{0, 200}, {0, 200}};
+    setitimer(ITIMER_REAL, &often, nullptr);
+    EXPECT_NO_THROW({
+        Runtime rt{limited(with_device_memory(1, 2 * block_bytes))};
+        expect_numbered(rt, numbered_blocks(rt, 100));
+    });
+    const itimerval never{};
+    setitimer(ITIMER_REAL, &never, nullptr);
+    static_cast<void>(std::signal(SIGALRM, SIG_IGN)); // drops one that is pending
+    sigaction(SIGALRM, &original, nullptr);
 }
 
 TEST_F(Spilling, AReductionNeedsRoomForTwoCopies) {

@@ -1,6 +1,7 @@
 // What a policy can see and do, and what becomes of a faulty one.
 
 #include "support/helpers.hpp"
+#include "support/stderr_capture.hpp"
 
 #include <yoke/scheduler.hpp>
 
@@ -106,6 +107,36 @@ TEST(Policy, AtFaultIsNamedAndItsTasksStillRun) {
         EXPECT_TRUE(throws<PolicyError>([&] { rt.wait(); }, {"Scripted"}));
         EXPECT_EQ(value_of(rt, x), 10);
     }
+}
+
+TEST(Policy, ThatLosesATaskIsNamedInTheStallReport) {
+    const StderrCapture errors;
+    Config config = with(machine(1, 1), {.push = [](Machine&, Task) { return Route::anyone(); }});
+    config.stall_seconds = 0.05;
+    Runtime rt{config};
+    EXPECT_EQ(rt.async([] { return 1; }, Name{"orphan"}).get(), 1);
+    EXPECT_THAT(errors.text(), AllOf(HasSubstr("Scripted"), HasSubstr("'orphan'")));
+    EXPECT_THROW(rt.wait(), PolicyError);
+}
+
+TEST(Policy, ThatGivesOutOnlyFullBatchesIsAskedForTheLastOne) {
+    // It lets tasks go in eights, or once workers have come away with nothing often enough.
+    int held = 0;
+    int released = 0;
+    int refusals = 0;
+    const auto hold = [&](Machine&, Task) {
+        ++held;
+        return std::nullopt;
+    };
+    const auto gives = [&](Machine&, Task, WorkerId) {
+        if (released == 0 && (held >= 8 || ++refusals % 1000 == 0)) released = std::exchange(held, 0);
+        return released > 0 && released-- > 0;
+    };
+    Runtime rt{with(machine(2, 1), {.push = hold, .gives = gives})};
+    std::atomic<int> runs = 0;
+    for (int task = 0; task < 30; ++task) rt.submit([&] { ++runs; });
+    EXPECT_NO_THROW(rt.wait());
+    EXPECT_EQ(runs, 30);
 }
 
 TEST(Policy, ThatHoldsTasksBackIsAskedAgain) {

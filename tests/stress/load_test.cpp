@@ -1,16 +1,14 @@
 // Many threads, many runtimes, many handles and many tasks.
 
 #include "support/helpers.hpp"
+#include "support/process.hpp"
 
-#include <filesystem>
+#include <yoke/scheduler.hpp>
+
 #include <random>
 
 namespace yoke::test {
 namespace {
-
-std::ptrdiff_t entries_in(const char* folder) {
-    return std::distance(std::filesystem::directory_iterator{folder}, {});
-}
 
 /// Submits `count` increments to a borrowed value, on each worker in turn.
 void count_up(Runtime& rt, const Scalar<int>& x, WorkerId count) {
@@ -79,13 +77,7 @@ TEST(Load, AHundredRuntimesLeaveNoThreadOrDescriptor) {
         }
         EXPECT_EQ(value, 20);
     };
-    cycle(); // libraries and sanitizers start threads of their own at first use
-    const auto threads = entries_in("/proc/self/task");
-    const auto descriptors = entries_in("/proc/self/fd");
-    for (int i = 0; i < 100; ++i) cycle();
-    // A thread that has been joined can stay listed for a moment.
-    EXPECT_TRUE(eventually([&] { return entries_in("/proc/self/task") <= threads; }));
-    EXPECT_EQ(entries_in("/proc/self/fd"), descriptors);
+    expect_nothing_left_by_a_hundred(cycle);
 }
 
 TEST(Load, TwoRuntimesRunAtOnceAndSubmitToEachOther) {
@@ -161,7 +153,7 @@ TEST(Load, HintsOnTemporariesChangeNothingAndLeakNothing) {
 }
 
 TEST(Load, TheWindowBoundsTheTasksBehindASlowOne) {
-    constexpr std::size_t tasks = 200'000;
+    constexpr std::size_t tasks = 200'000; // a dozen windows, after which more would show nothing new
     std::atomic<std::size_t> submitted = 0;
     std::atomic<std::size_t> finished = 0;
     Runtime rt{machine(2)};
@@ -202,9 +194,11 @@ TEST(Load, TiledGemmFinishesOnADeviceThatHoldsAFewTiles) {
     for (auto* input : {&a, &b}) std::ranges::generate(*input, [&] { return static_cast<int>(random() % 100); });
     multiply_add({a.data(), n, n}, {b.data(), n, n}, {expected.data(), n, n});
 
+    const std::vector<std::string> policies = policy_names();
     for (std::size_t room = 3; room <= 21; ++room) {
         Config config = machine_with(0, {.max_delay = std::chrono::microseconds{20}, .seed = room});
         config.device_memory = room * tile * tile * sizeof(int);
+        config.scheduler = policies[room % policies.size()]; // some prefetch by themselves
         std::vector<int> c(n * n);
         Runtime rt{config};
         const auto tiles = [&](std::vector<int>& m) { return rt.borrow(MatrixView{m.data(), n, n}).tiles(tile); };

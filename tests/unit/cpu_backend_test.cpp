@@ -91,6 +91,8 @@ TEST(Topology, SpreadsWorkersOverThePhysicalCoresInTheMask) {
     EXPECT_EQ(domains[1].numa_node, 2);
     EXPECT_THAT(spread(domains, 3), ElementsAre(0, 0, 1));
     EXPECT_THAT(spread(domains, 6), ElementsAre(0, 0, 0, 0, 1, 1));
+    EXPECT_THAT(spread(domains, 2, {0, 3}), ElementsAre(0, 0));
+    EXPECT_THAT(spread(domains, 2, {2, 3}), ElementsAre(1, 1));
 }
 
 class Quota : public testing::Test {
@@ -118,8 +120,10 @@ TEST_F(Quota, IsTheTightestAmongAncestorsRoundedUp) {
     EXPECT_EQ(cores(), std::nullopt);
     put("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
     EXPECT_EQ(cores(), 3);
-    put("sys/fs/cgroup/pod/box/cpu.max", "50000 100000\n");
-    EXPECT_EQ(cores(), 1);
+    for (const char* small : {"100000 100000\n", "50000 100000\n"}) {
+        put("sys/fs/cgroup/pod/box/cpu.max", small);
+        EXPECT_EQ(cores(), 1) << small;
+    }
 }
 
 TEST_F(Quota, IsFoundInAVersion1Container) {

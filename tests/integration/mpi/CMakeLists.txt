@@ -14,7 +14,8 @@ foreach(ranks RANGE 1 5)
 endforeach()
 
 # Each of these has its own way to begin or end.
-foreach(case TooLowAThreadLevel SerializedIsEnoughIfPromised FinalizingEndsTheCluster MessageOver2GiB)
+foreach(case TooLowAThreadLevel SerializedIsEnoughIfPromised FinalizingEndsTheCluster MessageOver2GiB
+        AnIdleClusterLeavesTheCoresAlone)
     yoke_mpi_test(${case} 2 mpi_test --gtest_filter=Process.${case})
 endforeach()
 yoke_mpi_test(ARankThatExitsEndsTheJob 3 mpi_test --gtest_filter=Process.ARankThatExitsEndsTheJob)

@@ -1,5 +1,6 @@
 // Each of these tests is a job of its own.
 
+#include "support/process.hpp"
 #include "world.hpp"
 
 #include <sys/resource.h>
@@ -66,6 +67,22 @@ TEST(Process, MessageOver2GiB) {
     world.submit(mark, write(values));
     world.submit(count_marks, read(values), write(found));
     EXPECT_EQ(world.value(found), 513);
+}
+
+TEST(Process, AnIdleClusterLeavesTheCoresAlone) {
+    World world{{}, machine(2, 1)};
+    EXPECT_EQ(world.value(world.sum_on(1, world.filled(many, 1, 0))), many);
+    const auto x = world.runtime().scalar<int>();
+    *world.runtime().acquire(write(x)) = 1;
+    // One of them has a receive pending throughout.
+    if (world.rank() == 1) world.receive(x, 0, 7);
+    EXPECT_TRUE(falls_under_a_hundredth_of_a_core());
+    MPI_Request both = MPI_REQUEST_NULL;
+    MPI_Ibarrier(MPI_COMM_WORLD, &both);
+    for (int ended = 0; ended == 0; std::this_thread::sleep_for(std::chrono::milliseconds{10}))
+        MPI_Test(&both, &ended, MPI_STATUS_IGNORE);
+    if (world.rank() == 0) world.send(x, 1, 7);
+    world.wait();
 }
 
 TEST(Process, ARankThatExitsEndsTheJob) {

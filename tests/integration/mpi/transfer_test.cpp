@@ -83,6 +83,28 @@ TEST(Transfers, CopiesTakeBoundedMemoryHoweverManyArePending) {
     EXPECT_LE(world.statistics().peak_copy_bytes, 16 * bytes);
 }
 
+TEST(Transfers, TenThousandPendingReceivesOfEightMebibytesTakeNoMemory) {
+    World world;
+    const auto source = world.vector<int>(2 * mib, 0);
+    const auto total = world.number(0, world.last());
+    Gate gate; // nothing is sent until all have been posted, and then only a failure
+    const auto produce = [&](std::span<int> /*xs*/) {
+        gate.wait();
+        throw Boom{};
+    };
+    world.runtime().set_window(100'000);
+    world.submit(produce, write(source));
+    for (int index = 0; index < 10'000; ++index) {
+        world.submit([](std::span<const int> xs, int& out) { out += xs.back(); }, read(source), read_write(total));
+        world.drop_copies(source);
+    }
+    EXPECT_GE(World::total(world.runtime().pending_tasks()), 10'000U);
+    EXPECT_LE(allocated_bytes(world.runtime()), 16 * mib);
+    gate.open();
+    EXPECT_TRUE(throws<std::runtime_error>([&] { world.wait(); }, {"boom"}));
+    EXPECT_LE(world.statistics().peak_copy_bytes, mpi::Options{}.buffer_bytes + 8 * mib);
+}
+
 TEST(Transfers, ATaskMayNeedMoreThanTheLimit) {
     World world{{.kept_bytes = 1, .buffer_bytes = 1}};
     std::vector<mpi::Vector<int>> inputs;

@@ -1,0 +1,178 @@
+// What goes wrong in task runtimes, through the C API.
+
+#include "fixture.hpp"
+#include "support/process.hpp"
+#include "support/stderr_capture.hpp"
+
+namespace yoke::test {
+namespace {
+
+starpu_codelet increment = any_buffers([](void** buffers, void* /*values*/) { ++first_int(buffers[0]); });
+starpu_codelet zero = any_buffers([](void** buffers, void* /*values*/) { first_int(buffers[0]) = 0; });
+starpu_codelet accumulate =
+    any_buffers([](void** buffers, void* /*values*/) { first_int(buffers[0]) += first_int(buffers[1]); });
+starpu_codelet explode = any_buffers([](void** /*buffers*/, void* /*values*/) { throw Boom{}; });
+
+starpu_data_handle_t homeless(std::size_t bytes) {
+    starpu_data_handle_t handle = nullptr;
+    starpu_vector_data_register(&handle, -1, 0, bytes, 1);
+    return handle;
+}
+
+Config with_room_for(std::size_t bytes, std::size_t cpus) {
+    Config config = machine(cpus, 1);
+    config.device_memory = bytes;
+    return config;
+}
+
+TEST(StarpuFailures, ATaskTooLargeForADeviceRunsElsewhereOrIsRefused) {
+    for (const std::size_t cpus : {1U, 0U}) {
+        const StderrCapture errors;
+        const Layer layer{with_room_for(16 * mib, cpus)};
+        starpu_codelet glutton = zero;
+        glutton.name = "glutton";
+        starpu_data_handle_t large = homeless(32 * mib);
+        EXPECT_EQ(starpu_task_insert(&glutton, STARPU_W, large, 0), cpus > 0 ? 0 : -ENOMEM);
+        EXPECT_EQ(starpu_task_wait_for_all(), 0);
+        for (const char* word : {"glutton", "33554432", "16777216"}) EXPECT_EQ(errors.contains(word), cpus == 0);
+        starpu_data_unregister(large);
+    }
+}
+
+TEST(StarpuFailures, AThrowCancelsDependantsAndTheDataCanBeWrittenAgain) {
+    for (const int mode : {int{STARPU_RW}, STARPU_RW | STARPU_COMMUTE, int{STARPU_REDUX}}) {
+        const Layer layer{machine(2, 1)};
+        int value = 0;
+        starpu_data_handle_t number = register_int(value);
+        starpu_codelet initializer{.cpu_funcs = {zero.cpu_funcs[0]}, .nbuffers = 1, .modes = {STARPU_W}};
+        starpu_codelet combiner{.cpu_funcs = {accumulate.cpu_funcs[0]}, .nbuffers = 2, .modes = {STARPU_RW, STARPU_R}};
+        starpu_data_set_reduction_methods(number, &combiner, &initializer);
+        for (int task = 0; task < 20; ++task)
+            EXPECT_EQ(starpu_task_insert(task == 10 ? &explode : &increment, mode, number, 0), 0);
+        EXPECT_EQ(starpu_task_wait_for_all(), -EIO) << mode;
+        EXPECT_EQ(starpu_data_acquire(number, STARPU_R), -EIO) << mode;
+
+        EXPECT_EQ(starpu_task_insert(&zero, STARPU_W, number, 0), 0);
+        EXPECT_EQ(starpu_task_insert(&increment, mode, number, 0), 0);
+        starpu_data_unregister(number);
+        EXPECT_EQ(value, 1) << mode;
+    }
+}
+
+TEST(StarpuFailures, AThrowInACallbackReachesTheWaiter) {
+    const Layer layer{machine(1)};
+    void (*callback)(void*) = [](void* /*argument*/) { throw Boom{}; };
+    EXPECT_EQ(starpu_task_insert(&starpu_codelet_nop, STARPU_CALLBACK, callback, 0), 0);
+    EXPECT_EQ(starpu_task_wait_for_all(), -EIO);
+    EXPECT_EQ(starpu_task_insert(&starpu_codelet_nop, STARPU_TASK_SYNCHRONOUS, 1, 0), 0);
+}
+
+TEST(StarpuFailures, AWaitThatCannotEndGivesAStatusOrAReport) {
+    const StderrCapture errors;
+    Config config = machine(1);
+    config.stall_seconds = 0.05;
+    const Layer layer{config};
+    int value = 0;
+    starpu_data_handle_t number = register_int(value);
+    starpu_pause();
+    EXPECT_EQ(starpu_task_insert(&increment, STARPU_RW, number, 0), 0);
+    EXPECT_EQ(starpu_task_wait_for_all(), -EDEADLK);
+    starpu_resume();
+
+    // Any thread may release a handle or signal a tag, so these two are not certain.
+    const std::jthread reader{[&] {
+        EXPECT_TRUE(eventually([&] { return errors.contains("a guard from acquire holds back 1 task"); }));
+        starpu_data_release(number);
+        EXPECT_TRUE(eventually([&] { return errors.contains("tag 'abc'"); }));
+        starpu_tag_notify_from_apps(0xabc);
+    }};
+    ASSERT_EQ(starpu_data_acquire(number, STARPU_RW), 0);
+    EXPECT_EQ(starpu_task_insert(&increment, STARPU_RW, number, 0), 0);
+    EXPECT_EQ(starpu_task_wait_for_all(), 0);
+    EXPECT_EQ(starpu_tag_wait(0xabc), 0);
+    starpu_data_unregister(number);
+}
+
+TEST(StarpuFailures, HintsOnTemporariesChangeNothingOnADeviceThatHoldsAFew) {
+    const Layer layer{with_room_for(kib, 1)};
+    int total = 0;
+    starpu_data_handle_t sum_so_far = register_int(total);
+    for (unsigned round = 0; round < 500; ++round) {
+        starpu_data_handle_t temporary = homeless(sizeof(int));
+        starpu_task_insert(&zero, STARPU_W, temporary, STARPU_EXECUTE_ON_WORKER, round % 2, 0);
+        if (round % 3 == 0) starpu_data_prefetch_on_node(temporary, 1, 1);
+        starpu_task_insert(&increment, STARPU_RW, temporary, 0);
+        if (round % 5 == 0) starpu_data_wont_use(temporary);
+        if (round % 7 == 0) starpu_data_evict_from_node(temporary, 1);
+        starpu_task_insert(&accumulate, STARPU_RW, sum_so_far, STARPU_R, temporary, 0);
+        if (round % 11 == 0) starpu_data_invalidate_submit(temporary);
+        starpu_data_unregister_submit(temporary);
+    }
+    starpu_data_unregister(sum_so_far);
+    EXPECT_EQ(starpu_task_wait_for_all(), 0);
+    EXPECT_EQ(total, 500);
+    EXPECT_EQ(allocated_bytes(starpu::runtime()), 0U);
+}
+
+TEST(StarpuFailures, SixteenThreadsShareHandlesInOppositeOrders) {
+    const Layer layer{machine(2, 1)};
+    std::array<int, 2> totals{};
+    const std::array shared{register_int(totals[0]), register_int(totals[1])};
+    const auto work = [&](std::size_t first) {
+        for (int round = 0; round < 20; ++round) {
+            int one = 1;
+            starpu_data_handle_t own = register_int(one);
+            starpu_task_insert(&accumulate, STARPU_RW, shared.at(first), STARPU_R, own, STARPU_RW, shared.at(1 - first),
+                               0);
+            starpu_data_unregister(own);
+        }
+    };
+    std::vector<std::jthread> threads(16);
+    for (std::size_t index = 0; index < threads.size(); ++index) threads[index] = std::jthread{work, index % 2};
+    threads.clear();
+    for (starpu_data_handle_t handle : shared) starpu_data_unregister(handle);
+    EXPECT_EQ(totals, (std::array{160, 160}));
+}
+
+TEST(StarpuFailures, AHundredSessionsLeaveNoThreadOrDescriptor) {
+    expect_nothing_left_by_a_hundred([] {
+        int value = 0;
+        {
+            const Layer layer{machine(2, 1)};
+            starpu_data_handle_t number = register_int(value);
+            for (int task = 0; task < 10; ++task) starpu_task_insert(&increment, STARPU_RW, number, 0);
+            starpu_data_unregister_submit(number);
+        }
+        EXPECT_EQ(value, 10);
+    });
+}
+
+TEST(StarpuFailures, TasksMoveOffADeviceThatIsLost) {
+    const Layer layer{machine_with(0, {.devices = 2, .loses = [](sim::Operation operation, std::size_t device) {
+                                           return operation == sim::Operation::kernel && device == 0;
+                                       }})};
+    std::array<int, 20> values{};
+    std::vector<starpu_data_handle_t> numbers;
+    starpu_pause();
+    for (int& value : values) starpu_task_insert(&increment, STARPU_RW, numbers.emplace_back(register_int(value)), 0);
+    starpu_resume();
+    EXPECT_EQ(starpu_task_wait_for_all(), 0);
+    for (starpu_data_handle_t number : numbers) starpu_data_unregister(number);
+    EXPECT_THAT(values, testing::Each(1));
+    EXPECT_EQ(starpu::runtime().statistics().tasks, (std::vector<std::uint64_t>{0, 20}));
+}
+
+TEST(StarpuFailuresDeathTest, BadMemoryIsRefusedAtItsRegistration) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto register_matrix = [](int node, std::uint32_t side) {
+        const Layer layer{machine(1, 1)};
+        double element = 0;
+        starpu_data_handle_t handle = nullptr;
+        starpu_matrix_data_register(&handle, node, address_of(element), side, side, side, sizeof element);
+    };
+    EXPECT_DEATH(register_matrix(1, 1), "not on sim 0");
+    EXPECT_DEATH(register_matrix(STARPU_MAIN_RAM, UINT32_MAX), "overflow");
+}
+
+} // namespace
+} // namespace yoke::test
