@@ -29,7 +29,7 @@ class Block:
 def blocks(page):
     text = page.read_text(encoding="utf-8")
     for match in FENCE.finditer(text):
-        notes = dict(re.findall(r"<!--\s*([^:]*):\s*(.*?)\s*-->", match["notes"], re.DOTALL))
+        notes = dict(re.findall(r"<!--\s*([\w ]*):\s*(.*?)\s*-->", match["notes"], re.DOTALL))
         yield Block(page, text.count("\n", 0, match.start("code")) + 1, match["language"].strip(), match["code"], notes)
 
 
