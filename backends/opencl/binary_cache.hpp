@@ -15,6 +15,7 @@ public:
     [[nodiscard]] std::optional<std::string> load() const;
     /// Replaces the file in one step.
     void store(std::string_view content) const;
+    [[nodiscard]] const std::string& path() const { return path_; }
 
 private:
     std::string key_;

@@ -10,7 +10,8 @@ namespace yoke::opencl {
 
 Resources::Resources(const cl::Device& device, std::string cache_directory)
     : compiler{Compiler::of(device)}, cache_directory{std::move(cache_directory)}, buffers{compiler.context(), device},
-      is_cpu{is_cpu_device(device)}, compute_units{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} {}
+      uploads{open_queue(compiler.context(), device)}, is_cpu{is_cpu_device(device)},
+      compute_units{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} {}
 
 QueueContext::~QueueContext() {
     for (std::byte* workspace : workspaces_) resources_->buffers.deallocate(workspace);
@@ -86,7 +87,8 @@ void QueueContext::enqueue(const Kernel& kernel, const Grid& grid, std::span<con
 
 void* QueueContext::workspace(std::size_t bytes) {
     constexpr std::size_t least_bytes = std::size_t{1} << 20;
-    if (workspaces_.empty() || bytes > workspace_bytes_) {
+    bytes = (bytes + 255) / 256 * 256;
+    if (workspaces_.empty() || bytes > workspace_bytes_ - workspace_used_) {
         std::size_t grown = std::max({bytes, 2 * workspace_bytes_, least_bytes});
         std::byte* block = resources_->buffers.allocate(grown);
         if (!block && grown > bytes) block = resources_->buffers.allocate(grown = bytes);
@@ -94,8 +96,9 @@ void* QueueContext::workspace(std::size_t bytes) {
             throw CapacityError{fmt::format("the OpenCL device has no room for a workspace of {} bytes", grown)};
         workspaces_.push_back(block);
         workspace_bytes_ = grown;
+        workspace_used_ = 0;
     }
-    return workspaces_.back();
+    return workspaces_.back() + std::exchange(workspace_used_, workspace_used_ + bytes);
 }
 
 } // namespace yoke::opencl

@@ -13,6 +13,8 @@ struct Resources {
     Compiler& compiler;
     std::string cache_directory;
     DeviceBuffers buffers;
+    /// Several threads upload pieces of one buffer, which only one queue at a time may change.
+    cl::CommandQueue uploads;
     bool is_cpu;
     std::size_t compute_units;
 };
@@ -23,6 +25,7 @@ public:
     QueueContext(Resources& resources, cl_command_queue queue) : resources_{&resources}, queue_{queue} {}
     ~QueueContext() override;
 
+    void start_body() { workspace_used_ = 0; }
     /// Has the next kernel's event stored in `watcher`, unless other work may have gone on the queue before it.
     void watch_next_kernel(std::shared_ptr<cl::Event> watcher) { watcher_ = std::move(watcher); }
 
@@ -64,6 +67,7 @@ private:
     /// The last is the largest. The task may still be using the others.
     std::vector<std::byte*> workspaces_;
     std::size_t workspace_bytes_ = 0;
+    std::size_t workspace_used_ = 0; ///< Of the last, by the running body.
 };
 
 } // namespace yoke::opencl

@@ -47,4 +47,11 @@ Residence OpenclDevice::locate(const std::byte* address, std::size_t bytes) cons
     return copies_any_memory_ || pinned_buffers_->find(address, bytes) ? Residence::pinned : Residence::unknown;
 }
 
+void OpenclDevice::play(Script& script, void* context) {
+    for (std::size_t index = 0; index < script.size(); ++index) {
+        static_cast<QueueContext*>(static_cast<Context*>(context))->start_body();
+        script.run(index, context);
+    }
+}
+
 } // namespace yoke::opencl

@@ -18,11 +18,15 @@ public:
 
     std::byte* allocate(std::size_t bytes) override { return resources_.buffers.allocate(bytes); }
     void deallocate(std::byte* address) noexcept override { resources_.buffers.deallocate(address); }
+    /// OpenCL leaves it undefined to change a buffer on one queue while another uses it, even in a different part.
+    [[nodiscard]] bool allows_dividing() const override { return false; }
 
     std::shared_ptr<std::pmr::memory_resource> pinned_memory() override;
     [[nodiscard]] bool is_lost() override;
     [[nodiscard]] Residence locate(const std::byte* address, std::size_t bytes) const override;
     [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return false; }
+
+    void play(Script& script, void* context) override;
 
 private:
     WorkerInfo info_;

@@ -39,8 +39,9 @@ bool is_worth_looking(bool cuda_has_gpus) {
 bool is_usable(const cl::Device& device) {
     const std::string version = device.getInfo<CL_DEVICE_VERSION>();
     return device.getInfo<CL_DEVICE_AVAILABLE>() == CL_TRUE &&
-           device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == CL_TRUE && !version.starts_with("OpenCL 1.0") &&
-           !version.starts_with("OpenCL 1.1");
+           device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == CL_TRUE &&
+           (device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_TRUE) == (std::endian::native == std::endian::little) &&
+           !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1");
 }
 
 /// The devices of each platform.

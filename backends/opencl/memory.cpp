@@ -42,6 +42,8 @@ std::byte* DeviceBuffers::allocate(std::size_t bytes) {
     // A driver may look for the memory only at its first use, when it is too late to evict anything.
     constexpr cl_uchar zero = 0;
     if (status != CL_SUCCESS || queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, 1, &zero) != CL_SUCCESS) return nullptr;
+    // In OpenCL 1.2, a blocking write may return before it has reached the buffer.
+    if (queue_.finish() != CL_SUCCESS) return nullptr;
 
     // One byte more, so that the end of a buffer is not the start of the next.
     void* range = mmap(nullptr, bytes + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -24,7 +24,10 @@ bool OpenclEvent::reached() {
     cl_int status = CL_COMPLETE;
     check(marker.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &status), "querying an OpenCL event");
     if (status < 0) check(status, "work on an OpenCL device");
-    return status == CL_COMPLETE;
+    if (status != CL_COMPLETE) return false;
+    // Only a wait makes the results visible to the host and to other queues. This one returns at once.
+    check(marker.wait(), "work on an OpenCL device");
+    return true;
 }
 
 double OpenclEvent::seconds_since(const Event& start) const {
@@ -39,15 +42,31 @@ double OpenclEvent::seconds_since(const Event& start) const {
 OpenclQueue::OpenclQueue(Resources& resources, QueueUse use)
     : queue_{open_queue(resources.compiler.context(), resources.compiler.device(),
                         use == QueueUse::transfer ? 0 : CL_QUEUE_PROFILING_ENABLE)},
-      context_{resources, queue_()} {}
+      uploads_{&resources.uploads}, context_{resources, queue_()} {}
 
 OpenclQueue::~OpenclQueue() {
-    queue_.finish();
+    current_->finish();
+}
+
+void OpenclQueue::go_on(const cl::CommandQueue& next) {
+    if (current_ == &next) return;
+    std::vector<cl::Event> so_far(1);
+    check(current_->enqueueMarkerWithWaitList(nullptr, so_far.data()), "recording an OpenCL event");
+    check(current_->flush(), "flushing an OpenCL queue");
+    check(next.enqueueBarrierWithWaitList(&so_far), "waiting for an OpenCL event");
+    current_ = &next;
+}
+
+void OpenclQueue::launch(Launch& task) {
+    go_on(queue_);
+    context_.start_body();
+    task.run(static_cast<Context*>(&context_));
 }
 
 void OpenclQueue::copy(const Copy& copy) {
     if (copy.width == 0 || copy.height == 0) return;
     context_.watch_next_kernel(nullptr);
+    go_on(copy.direction == Direction::upload ? *uploads_ : queue_);
     switch (copy.direction) {
     case Direction::upload: return check(upload(flattened(copy)), "an upload to an OpenCL device");
     case Direction::download: return check(download(flattened(copy)), "a download from an OpenCL device");
@@ -59,10 +78,10 @@ void OpenclQueue::copy(const Copy& copy) {
 cl_int OpenclQueue::upload(const Copy& copy) {
     const Location to = context_.locate(copy.to);
     if (copy.height == 1) {
-        return clEnqueueWriteBuffer(queue_(), to.buffer, CL_FALSE, to.offset, copy.width, copy.from, 0, nullptr,
+        return clEnqueueWriteBuffer((*uploads_)(), to.buffer, CL_FALSE, to.offset, copy.width, copy.from, 0, nullptr,
                                     nullptr);
     }
-    return clEnqueueWriteBufferRect(queue_(), to.buffer, CL_FALSE, Triple{to.offset}.data(), Triple{}.data(),
+    return clEnqueueWriteBufferRect((*uploads_)(), to.buffer, CL_FALSE, Triple{to.offset}.data(), Triple{}.data(),
                                     Triple{copy.width, copy.height, 1}.data(), copy.to_pitch, 0, copy.from_pitch, 0,
                                     copy.from, 0, nullptr, nullptr);
 }
@@ -95,12 +114,13 @@ void OpenclQueue::record(Event& event) {
     auto& own = static_cast<OpenclEvent&>(event);
     if (own.timed) own.next_kernel = std::make_shared<cl::Event>();
     context_.watch_next_kernel(own.next_kernel);
-    check(queue_.enqueueMarkerWithWaitList(nullptr, &own.marker), "recording an OpenCL event");
+    check(current_->enqueueMarkerWithWaitList(nullptr, &own.marker), "recording an OpenCL event");
     // Neither polling the event nor waiting for it on another queue makes the driver start the work.
-    check(queue_.flush(), "flushing an OpenCL queue");
+    check(current_->flush(), "flushing an OpenCL queue");
 }
 
 void OpenclQueue::wait_for(const Event& event) {
+    go_on(queue_); // so as not to hold up the uploads of others
     check(clEnqueueBarrierWithWaitList(queue_(), 1, &static_cast<const OpenclEvent&>(event).marker(), nullptr),
           "waiting for an OpenCL event");
 }

@@ -23,17 +23,21 @@ public:
     OpenclQueue(Resources& resources, QueueUse use);
     ~OpenclQueue() override;
 
-    void launch(Launch& task) override { task.run(static_cast<Context*>(&context_)); }
+    void launch(Launch& task) override;
     void copy(const Copy& copy) override;
     void record(Event& event) override;
     void wait_for(const Event& event) override;
 
 private:
+    /// Has later work go on `next`, behind the work so far.
+    void go_on(const cl::CommandQueue& next);
     cl_int upload(const Copy& copy);
     cl_int download(const Copy& copy);
     cl_int copy_locally(const Copy& copy);
 
     cl::CommandQueue queue_;
+    const cl::CommandQueue* uploads_;
+    const cl::CommandQueue* current_ = &queue_; ///< Whichever of the two has the latest work.
     QueueContext context_;
 };
 

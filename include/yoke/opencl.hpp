@@ -154,8 +154,8 @@ public:
     [[nodiscard]] virtual cl_program program(const Program& program) = 0;
     /// @}
 
-    /// Where `address`, from a view or from `workspace`, lies. Other data shares the buffer. A null address gives a
-    /// null buffer, and any other throws `UsageError`; an empty view has no meaningful address.
+    /// Where `address`, from a view or from `workspace`, lies. A handle's arrays share a buffer. A null address
+    /// gives a null buffer, and any other throws `UsageError`; an empty view has no meaningful address.
     [[nodiscard]] virtual Location locate(const void* address) const = 0;
 
     /// Puts a kernel on `queue()`, unless the grid is empty. Throws `UsageError` unless the arguments match the
@@ -166,7 +166,7 @@ public:
     }
     virtual void enqueue(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) = 0;
 
-    /// Device memory for this task's work, aligned to 256 bytes. Two calls may return the same memory.
+    /// Device memory for this task's work, aligned to 256 bytes. Each call gives other memory.
     [[nodiscard]] virtual void* workspace(std::size_t bytes) = 0;
 
     /// @name For choosing a grid

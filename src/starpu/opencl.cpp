@@ -15,7 +15,7 @@ struct OpenclDevice {
 };
 constinit std::array<OpenclDevice, STARPU_MAXOPENCLDEVS> opencl_devices;
 
-/// StarPU's kernels expect a buffer that starts at their data, and Yoke keeps many handles in one.
+/// StarPU's kernels expect a buffer that starts at each array, and Yoke keeps all of a handle's in one.
 class SubBuffers {
 public:
     SubBuffers() = default;
@@ -46,10 +46,10 @@ public:
         return buffer;
     }
 
-    /// Call it behind the task's work.
-    void copy_back(const opencl::Context& device) const {
+    /// Call it behind the task's work, for each array that it writes. Another queue may be reading the rest.
+    void copy_back(const opencl::Context& device, const std::byte* address) const {
         for (const Made& made : made_) {
-            if (made.copied_bytes == 0) continue;
+            if (made.copied_bytes == 0 || made.address != address) continue;
             const opencl::Location location = device.locate(made.address);
             opencl::check(clEnqueueCopyBuffer(device.queue(), made.buffer, location.buffer, 0, location.offset,
                                               made.copied_bytes, 0, nullptr, nullptr));
@@ -77,7 +77,11 @@ struct OpenclBodies {
                      [&](std::byte* address, std::size_t bytes) {
                          return reinterpret_cast<std::uintptr_t>(buffers.at(device, address, bytes));
                      });
-        buffers.copy_back(device);
+        for (unsigned index = 0; index < call.buffers; ++index) {
+            if (!call.is_method && mode_of(STARPU_TASK_GET_MODE(call.task, index)) == Mode::read) continue;
+            for (std::size_t part = 0; part < views[index].layout<InterfaceLayout>().arrays.size(); ++part)
+                buffers.copy_back(device, views[index].part(part));
+        }
     }
 };
 

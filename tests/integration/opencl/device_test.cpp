@@ -97,6 +97,11 @@ TEST_F(OpenclChoice, ADeviceWithoutACompilerIsLeftOut) {
     EXPECT_EQ(opencl_workers(opencl_machine()), 0U);
 }
 
+TEST_F(OpenclChoice, ADeviceOfAnotherByteOrderIsLeftOut) {
+    driver().answer(CL_DEVICE_ENDIAN_LITTLE, cl_bool{std::endian::native != std::endian::little});
+    EXPECT_EQ(opencl_workers(opencl_machine()), 0U);
+}
+
 TEST_F(Opencl, NoDriverIsLoadedWithoutCause) {
     Config none = machine(1);
     none.opencl_devices = 0;
@@ -122,6 +127,36 @@ TEST_F(Opencl, DataStaysOnTheDeviceBetweenTasks) {
     EXPECT_EQ(memory, std::vector(1000, 511));
     EXPECT_EQ(rt.statistics().uploads, 1U);
     EXPECT_EQ(rt.statistics().downloads, 1U);
+}
+
+TEST_F(Opencl, NoBufferIsSharedByHandlesOrFilledByTwoQueues) {
+    driver().answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU}); // so that pageable memory is staged
+    std::vector pageable(mib, 1);
+    Runtime rt{opencl_machine()};
+    std::vector pinned(10, 1, rt.pinned_allocator<int>());
+    const std::array handles{rt.borrow(std::span{pageable}), rt.borrow(std::span{pinned})};
+    for (const auto& handle : handles) rt.submit(add_anywhere, 1, read_write(handle), on_opencl_device);
+    rt.wait();
+    EXPECT_EQ(pageable, std::vector(mib, 2));
+    ASSERT_EQ(driver().uploaders.size(), handles.size());
+    EXPECT_EQ(driver().uploaders.begin()->second.size(), 1U);
+    EXPECT_EQ(driver().uploaders.begin()->second, driver().uploaders.rbegin()->second);
+}
+
+TEST_F(Opencl, EachWorkspaceOfATaskIsApartAndTheNextTaskGetsThemAgain) {
+    Config config = opencl_machine();
+    config.overlaps_kernels = false;
+    Runtime rt{config};
+    const auto v = rt.vector<int>(1);
+    rt.submit(fill, 0, write(v));
+    std::vector<std::byte*> given;
+    for (int task = 0; task < 2; ++task) {
+        submit_opencl(rt, v, [&](opencl::Context& device, DeviceSpan<int> /*x*/) {
+            for (int call = 0; call < 2; ++call) given.push_back(static_cast<std::byte*>(device.workspace(300)));
+        });
+    }
+    rt.wait();
+    EXPECT_EQ(given, (std::vector{given[0], given[0] + 512, given[0], given[0] + 512}));
 }
 
 TEST_F(Opencl, PartitionsAndAddressesMayHaveAnyOffset) {

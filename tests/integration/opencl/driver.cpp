@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cstring>
+#include <mutex>
 
 using yoke::test::driver;
 
@@ -47,6 +48,16 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices, co
     }
     *errcode_ret = CL_INVALID_BINARY;
     return nullptr;
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset,
+                            size_t size, const void* ptr, cl_uint num_events_in_wait_list,
+                            const cl_event* event_wait_list, cl_event* event) {
+    static std::mutex mutex;
+    if (const std::scoped_lock lock{mutex}; blocking_write == CL_FALSE)
+        driver().uploaders[buffer].insert(command_queue);
+    return REAL(clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list,
+                                      event_wait_list, event);
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value,

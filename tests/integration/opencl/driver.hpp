@@ -7,6 +7,7 @@
 #include <yoke/opencl.hpp>
 
 #include <map>
+#include <set>
 
 namespace yoke::test {
 
@@ -19,6 +20,7 @@ struct Driver {
     }
 
     std::map<cl_device_info, std::vector<std::byte>> answers;
+    std::map<cl_mem, std::set<cl_command_queue>> uploaders; ///< The queues with writes that did not block.
     std::size_t platform_listings = 0;
     std::size_t compilations = 0;
     bool refuses_binaries = false;
