@@ -105,13 +105,19 @@ typename Handle::pointer StreamContext::bound(Handle& handle, Handle (Supplies::
 }
 
 cublasHandle_t StreamContext::blas() {
-    return bound(blas_, &Supplies::take_blas, [this](cublasHandle_t handle, cudaStream_t stream) {
+    cublasHandle_t blas = bound(blas_, &Supplies::take_blas, [this](cublasHandle_t handle, cudaStream_t stream) {
         const cublasStatus_t status = cublasSetStream(handle, stream);
         if (status != CUBLAS_STATUS_SUCCESS || !is_capturing(stream)) return status;
         // Without a workspace, cuBLAS would allocate in the graph, and such a graph cannot be part of another.
         blas_workspace_ = supplies_->take_workspace();
         return cublasSetWorkspace(handle, blas_workspace_.get(), first_workspace_bytes);
     });
+    // A mode that one task has left, such as TF32, must not change the results of the next.
+    if (std::exchange(blas_body_, body_) != body_) {
+        check(cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST));
+        check(cublasSetMathMode(blas, CUBLAS_DEFAULT_MATH));
+    }
+    return blas;
 }
 
 cusolverDnHandle_t StreamContext::solver() {
@@ -119,7 +125,9 @@ cusolverDnHandle_t StreamContext::solver() {
 }
 
 cusparseHandle_t StreamContext::sparse() {
-    return bound(sparse_, &Supplies::take_sparse, cusparseSetStream);
+    cusparseHandle_t sparse = bound(sparse_, &Supplies::take_sparse, cusparseSetStream);
+    if (std::exchange(sparse_body_, body_) != body_) check(cusparseSetPointerMode(sparse, CUSPARSE_POINTER_MODE_HOST));
+    return sparse;
 }
 
 void* StreamContext::workspace(std::size_t bytes) {
@@ -128,12 +136,14 @@ void* StreamContext::workspace(std::size_t bytes) {
         workspaces_.push_back(supplies_->take_workspace());
         workspace_bytes_ = first_workspace_bytes;
     }
-    if (bytes > workspace_bytes_) {
+    bytes = (bytes + 255) / 256 * 256;
+    if (bytes > workspace_bytes_ - workspace_used_) {
         const std::size_t grown = std::max(bytes, 2 * workspace_bytes_);
         workspaces_.push_back(allocate_block(grown));
         workspace_bytes_ = grown;
+        workspace_used_ = 0;
     }
-    return workspaces_.back().get();
+    return static_cast<std::byte*>(workspaces_.back().get()) + std::exchange(workspace_used_, workspace_used_ + bytes);
 }
 
 // Kernels write straight to the host. A copy from the device would queue behind the large downloads.

@@ -59,7 +59,11 @@ public:
         task.run(static_cast<Context*>(this));
     }
     /// For a task that has several bodies.
-    void start_body() { task_has_stream_ = task_used_shared_memory_ = false; }
+    void start_body() {
+        task_has_stream_ = task_used_shared_memory_ = false;
+        ++body_;
+        workspace_used_ = 0;
+    }
     /// Whether the last body's work uses memory that the next one's may: the workspace, or a library's.
     [[nodiscard]] bool task_used_shared_memory() const { return task_used_shared_memory_; }
 
@@ -82,6 +86,10 @@ private:
     KernelBatch batch_{stream_};
     bool task_has_stream_ = false; ///< It may add work at any moment, so its kernels cannot be held back.
     bool task_used_shared_memory_ = false;
+    /// Counts the bodies, to know which was the last to use each handle.
+    std::uint64_t body_ = 0;
+    std::uint64_t blas_body_ = 0;
+    std::uint64_t sparse_body_ = 0;
     std::shared_ptr<Supplies> supplies_;
     std::shared_ptr<std::pmr::memory_resource> pinned_;
     Launch* task_ = nullptr;
@@ -92,6 +100,7 @@ private:
     /// The last is the largest. The others are kept, because `cudaFree` would wait for the whole device.
     std::vector<DeviceBlock> workspaces_;
     std::size_t workspace_bytes_ = 0;
+    std::size_t workspace_used_ = 0; ///< Of the last, by the running body.
 };
 
 } // namespace yoke::cuda

@@ -30,6 +30,18 @@ class PageLocked final : public std::pmr::memory_resource {
     [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
+/// Having no driver or no GPU is normal. A driver that is too old or broken would only make the program slow, unseen.
+int count_gpus() {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (succeeded(status)) return count;
+    int driver = 0;
+    const bool has_driver = succeeded(cudaDriverGetVersion(&driver)) && driver > 0 && status != cudaErrorStubLibrary;
+    if (has_driver && status != cudaErrorNoDevice)
+        fmt::print(stderr, "yoke: leaving out the GPUs: {}\n", cudaGetErrorString(status));
+    return 0;
+}
+
 std::vector<std::unique_ptr<CudaDevice>> start_devices(const Config& config, int visible, std::size_t limit) {
     std::vector<int> ordinals = config.cuda_ordinals;
     if (ordinals.empty()) {
@@ -92,8 +104,8 @@ public:
     std::vector<std::unique_ptr<Processor>> open(const Config& config,
                                                  std::span<const WorkerInfo> /*devices*/) override {
         const std::size_t limit = config.cuda_devices.value_or(std::numeric_limits<std::size_t>::max());
-        int visible = 0;
-        if (limit == 0 || !succeeded(cudaGetDeviceCount(&visible)) || visible == 0) return {};
+        const int visible = limit > 0 ? count_gpus() : 0;
+        if (visible == 0) return {};
 
         auto devices = start_devices(config, visible, limit);
         for (const auto& device : devices) {

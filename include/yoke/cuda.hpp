@@ -57,14 +57,14 @@ public:
     }
 
     /// @name Handles bound to `stream()`
-    /// Later tasks get the same handles, so restore any mode that you change.
+    /// Each task finds the pointer modes, and cuBLAS's math mode, at their defaults. Other settings stay with a handle.
     /// @{
     [[nodiscard]] virtual cublasHandle_t blas() = 0;
     [[nodiscard]] virtual cusolverDnHandle_t solver() = 0;
     [[nodiscard]] virtual cusparseHandle_t sparse() = 0;
     /// @}
 
-    /// Device memory for this task's work, aligned to 256 bytes. Two calls may return the same memory.
+    /// Device memory for this task's work, aligned to 256 bytes. Each call gives other memory.
     [[nodiscard]] virtual void* workspace(std::size_t bytes) = 0;
 
     /// Zeroed host memory that kernels can write. `inspect` sees it after the task's work has ended, and fails the

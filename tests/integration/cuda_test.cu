@@ -92,6 +92,25 @@ TEST_F(Gpu, LibraryHandlesAreBoundToTheTasksStream) {
     for (int i = 0; i < 16; ++i) EXPECT_EQ(rt.async(bound, Priority{i % 2}).get(), 3);
 }
 
+TEST_F(Gpu, ATaskInheritsNeitherModesNorUsedWorkspace) {
+    Config config = with_gpus(0);
+    config.overlaps_kernels = false;
+    Runtime rt{config};
+    const auto untidy = gpu_only([](cuda::Context& gpu) {
+        cublasMath_t math{};
+        cuda::check(cublasGetMathMode(gpu.blas(), &math));
+        EXPECT_EQ(math, CUBLAS_DEFAULT_MATH);
+        cuda::check(cublasSetMathMode(gpu.blas(), CUBLAS_TF32_TENSOR_OP_MATH));
+        cuda::check(cublasGetMathMode(gpu.blas(), &math));
+        EXPECT_EQ(math, CUBLAS_TF32_TENSOR_OP_MATH);
+
+        auto* const first = static_cast<std::byte*>(gpu.workspace(300));
+        EXPECT_EQ(gpu.workspace(1), first + 512);
+        return first;
+    });
+    EXPECT_EQ(rt.async(untidy).get(), rt.async(untidy).get());
+}
+
 TEST_F(Gpu, BorrowsPageableAndPinnedMemory) {
     Runtime rt{with_gpus(1)};
     std::vector<int> pageable(count);

@@ -11,8 +11,9 @@
 namespace yoke::linalg {
 
 /// cuSPARSE analyses the tile at every call, which only a large one repays, and is slow on rows of a few entries.
+/// It does not promise a right result if a row has a column twice.
 inline bool suits_cusparse(const TileShape& tile) {
-    return tile.non_zeros >= std::size_t{1} << 25 && tile.non_zeros >= 8 * tile.rows;
+    return tile.is_sorted && tile.non_zeros >= std::size_t{1} << 25 && tile.non_zeros >= 8 * tile.rows;
 }
 
 template <Number T>

@@ -35,6 +35,16 @@ auto count_by_window(const SourceMatrix<T, Index>& source, Range rows, const Spa
 }
 
 template <Number T, CsrIndex Index>
+bool columns_increase(const SourceMatrix<T, Index>& source, Range rows) {
+    for (std::size_t row = rows.first; row < rows.first + rows.count; ++row) {
+        for (std::size_t entry = source.row_begin(row) + 1, end = source.row_end(row); entry < end; ++entry) {
+            if (source.column(entry - 1) >= source.column(entry)) return false;
+        }
+    }
+    return true;
+}
+
+template <Number T, CsrIndex Index>
 auto copy_tile(Runtime& rt, const SourceMatrix<T, Index>& source, Range rows, std::size_t first_column,
                const TilePattern& pattern) {
     auto data = rt.create(SparseTileLayout<T>{pattern.shape});
@@ -78,9 +88,11 @@ std::shared_ptr<const SparseTiles<T>> make_tiles(Runtime& rt, const Csr<T, Index
     tiles->window_size = std::max<std::size_t>(largest_block(rt) / sizeof(T), 1);
     for (const Range rows : tiles->row_ranges) {
         auto& block = tiles->blocks.emplace_back();
+        const bool is_sorted = columns_increase(source, rows);
         for (const auto& [window, row_lengths] : count_by_window(source, rows, *tiles)) {
             const std::size_t first = window * tiles->window_size;
-            const TilePattern pattern{row_lengths, std::min(tiles->window_size, tiles->cols - first)};
+            TilePattern pattern{row_lengths, std::min(tiles->window_size, tiles->cols - first)};
+            pattern.shape.is_sorted = is_sorted;
             block.push_back({window, copy_tile(rt, source, rows, first, pattern)});
         }
     }

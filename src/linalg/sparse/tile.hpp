@@ -24,6 +24,7 @@ struct TileShape {
     std::size_t non_zeros = 0;
     std::size_t segments = 0;
     std::size_t longest_row = 0;
+    bool is_sorted = false; ///< The columns of each row strictly increase.
 };
 
 /// Ordinary CSR, with all indices counted from the tile's own corner.

@@ -91,6 +91,16 @@ TEST_P(SpmvBesideCores, TakesATileThatIsLargeEnoughForCusparse) {
     linalg::spmv<T>(rt, {0, 1}, {rt, matrix.borrow(rt)}, rt.borrow(std::span{x}), 3, rt.borrow(std::span{y}));
     EXPECT_EQ(rt.statistics().tasks.back(), 1);
     EXPECT_TRUE(y == std::vector<T>(y.size(), {3 - 2 * length, length}));
+
+    for (const bool has_duplicates : {false, true}) {
+        if (has_duplicates) std::ranges::fill(matrix.columns, 0);
+        const auto out = rt.borrow(std::span{y});
+        std::ranges::fill(*rt.acquire(write(out)), T{NAN});
+        rt.prefetch(out, on_device(rt).worker);
+        linalg::spmv<T>(rt, 1, {rt, matrix.borrow(rt)}, rt.borrow(std::span{x}), 0, out);
+        rt.wait();
+        EXPECT_TRUE(y == std::vector<T>(y.size(), {length, 2 * length}));
+    }
 }
 #endif
 
