@@ -17,6 +17,30 @@ namespace {
 /// After `starpu_cublas_init`, a function may take it that the legacy API uses its stream.
 std::atomic<bool> binds_legacy_cublas{false};
 
+/// In StarPU, a mode that a function sets on its worker's handle lasts. Yoke would reset it for each task.
+class BlasModes {
+public:
+    cublasHandle_t handle(cuda::Context& gpu) {
+        if (in_use_) return in_use_;
+        in_use_ = gpu.blas();
+        cuda::check(cublasSetPointerMode(in_use_, pointers_));
+        cuda::check(cublasSetMathMode(in_use_, math_));
+        return in_use_;
+    }
+    void end_function() {
+        if (!in_use_) return;
+        cublasGetPointerMode(in_use_, &pointers_);
+        cublasGetMathMode(std::exchange(in_use_, nullptr), &math_);
+    }
+
+private:
+    cublasHandle_t in_use_ = nullptr;
+    cublasPointerMode_t pointers_ = CUBLAS_POINTER_MODE_HOST;
+    cublasMath_t math_ = CUBLAS_DEFAULT_MATH;
+};
+/// One thread calls all the functions of a GPU.
+thread_local BlasModes blas_modes;
+
 struct CudaBodies {
     template <std::size_t I>
     static void run(Call& call, AnyViews views, cuda::Context& gpu) {
@@ -27,6 +51,7 @@ struct CudaBodies {
         // Yoke orders the work before it only on the stream, and such a function need not use that.
         if ((codelet.cuda_flags[I] & STARPU_CUDA_ASYNC) == 0) cuda::check(cudaStreamSynchronize(gpu.stream()));
         if (binds_legacy_cublas) cuda::check(cublasSetKernelStream(gpu.stream()));
+        const std::unique_ptr<BlasModes, decltype([](BlasModes* modes) { modes->end_function(); })> ending{&blas_modes};
         run_function(frame, call, functions_of(codelet, STARPU_CUDA_WORKER)[I], views);
     }
 };
@@ -37,9 +62,9 @@ cuda::Context* current_gpu() {
 
 /// Outside a CUDA function it is one that the whole process shares, on the default stream; with no GPU, null.
 template <auto Create, class Handle>
-Handle library_handle(Handle (cuda::Context::*get)()) {
+Handle library_handle(Handle (*get)(cuda::Context&)) {
     return or_abort([&]() -> Handle {
-        if (current_gpu()) return (current_gpu()->*get)();
+        if (current_gpu()) return get(*current_gpu());
         if (starpu_cuda_worker_get_count() == 0) return nullptr;
         static const auto shared = [] {
             Handle made = nullptr;
@@ -127,11 +152,11 @@ const cudaDeviceProp* starpu_cuda_get_device_properties(unsigned workerid) {
 }
 
 cublasHandle_t starpu_cublas_get_local_handle() {
-    return library_handle<&cublasCreate>(&cuda::Context::blas);
+    return library_handle<&cublasCreate>(+[](cuda::Context& gpu) { return blas_modes.handle(gpu); });
 }
 
 cusolverDnHandle_t starpu_cusolverDn_get_local_handle() {
-    return library_handle<&cusolverDnCreate>(&cuda::Context::solver);
+    return library_handle<&cusolverDnCreate>(+[](cuda::Context& gpu) { return gpu.solver(); });
 }
 
 void starpu_cublas_set_stream() {

@@ -80,8 +80,10 @@ std::vector<int> chosen_gpus(const starpu_conf& conf, std::optional<std::size_t>
         std::string text = listed;
         std::ranges::replace(text, ',', ' ');
         std::istringstream numbers{text};
-        for (int ordinal = 0; numbers >> ordinal;) ordinals.push_back(ordinal);
-        if (!numbers.eof()) throw ConfigError{fmt::format("STARPU_WORKERS_CUDAID: {:?} is not a list of GPUs", text)};
+        while (!(numbers >> std::ws).eof()) {
+            if (!(numbers >> ordinals.emplace_back()) || ordinals.size() > STARPU_NMAXWORKERS)
+                throw ConfigError{fmt::format("STARPU_WORKERS_CUDAID: {:?} is not a list of GPUs", text)};
+        }
     } else if (conf.use_explicit_workers_cuda_gpuid) {
         if (!count) throw ConfigError{"use_explicit_workers_cuda_gpuid needs ncuda, to say how long the list is"};
         ordinals.assign(conf.workers_cuda_gpuid,
@@ -127,6 +129,9 @@ Config make_config(const starpu_conf& conf) {
     apply(config.device_memory, megabytes_setting("STARPU_LIMIT_OPENCL_MEM"));
     apply(config.device_memory, megabytes_setting("STARPU_LIMIT_CUDA_MEM"));
     config.dpus = 0;
+    // A program may count on a worker being one thread that runs one task at a time, as in StarPU.
+    config.program_helps = false;
+    config.overlaps_kernels = number_from_environment("STARPU_NWORKER_PER_CUDA").value_or(1) > 1;
     config.cuda_ordinals = chosen_gpus(conf, config.cuda_devices);
 
     const std::size_t reserved = count_setting(conf, conf.reserve_ncpus, "STARPU_RESERVE_NCPU").value_or(0) +

@@ -48,6 +48,25 @@ TEST_F(StarpuCuda, SynchronousFunctionFollowsAsynchronousOnes) {
     EXPECT_EQ(values.back(), 0x1p20F);
 }
 
+TEST_F(StarpuCuda, AWorkerKeepsOneStreamAndTheModesOfItsHandle) {
+    static cudaStream_t stream;
+    starpu_execute_on_each_worker(
+        [](void* /*arg*/) {
+            stream = starpu_cuda_get_local_stream();
+            cublasSetPointerMode(starpu_cublas_get_local_handle(), CUBLAS_POINTER_MODE_DEVICE);
+        },
+        nullptr, STARPU_CUDA);
+    starpu_codelet looking{.cuda_funcs = {[](void** /*buffers*/, void* /*arg*/) {
+                               cublasPointerMode_t mode{};
+                               cublasGetPointerMode(starpu_cublas_get_local_handle(), &mode);
+                               EXPECT_EQ(mode, CUBLAS_POINTER_MODE_DEVICE);
+                               EXPECT_EQ(starpu_cuda_get_local_stream(), stream);
+                           }},
+                           .cuda_flags = {STARPU_CUDA_ASYNC}};
+    for (int task = 0; task < 20; ++task) EXPECT_EQ(starpu_task_insert(&looking, STARPU_PRIORITY, task, 0), 0);
+    EXPECT_EQ(starpu_task_wait_for_all(), 0);
+}
+
 TEST_F(StarpuCuda, DataAtHomeOnTheGpuReturnsThere) {
     const std::uintptr_t memory = starpu_malloc_on_node(1, sizeof(int));
     int value = 4;

@@ -15,6 +15,8 @@ public:
         starpu::start(conf, [&](const Config& asked) {
             Config given = config;
             given.make_scheduler = asked.make_scheduler;
+            given.program_helps = asked.program_helps;
+            given.overlaps_kernels = asked.overlaps_kernels;
             return std::make_shared<Runtime>(given);
         });
     }

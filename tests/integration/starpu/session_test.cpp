@@ -9,7 +9,8 @@ struct StarpuStart : testing::Test {
         starpu_conf_init(&conf);
         starpu_conf_noworker(&conf);
         set_variable("YOKE_CACHE_DIR", "");
-        for (const char* name : {"YOKE_NUM_SIM", "STARPU_NCPU", "STARPU_NCUDA", "STARPU_NOPENCL", "STARPU_SCHED"})
+        for (const char* name : {"YOKE_NUM_SIM", "STARPU_NCPU", "STARPU_NCUDA", "STARPU_NOPENCL", "STARPU_SCHED",
+                                 "STARPU_NWORKER_PER_CUDA"})
             set_variable(name, "");
     }
     ~StarpuStart() override {
@@ -54,10 +55,37 @@ TEST_F(StarpuStart, CallsNestAndCanBeRepeated) {
     EXPECT_EQ(starpu_task_insert(&starpu_codelet_nop, 0), -EINVAL);
 }
 
+TEST_F(StarpuStart, TheProgramsThreadNeverRunsATask) {
+    conf.ncpus = 1;
+    set_variable("STARPU_LIMIT_MAX_SUBMITTED_TASKS", "4");
+    ASSERT_EQ(starpu_init(&conf), 0);
+    static std::atomic<int> on_this_thread;
+    static const auto program = std::this_thread::get_id();
+    starpu_codelet codelet{
+        .cpu_funcs = {[](void**, void*) { on_this_thread += std::this_thread::get_id() == program; }}};
+    for (int task = 0; task < 200; ++task) {
+        EXPECT_EQ(starpu_task_insert(&codelet, 0), 0);
+        if (task % 20 > 0) continue;
+        std::this_thread::sleep_for(std::chrono::milliseconds{1}); // the worker leaves its seat
+        EXPECT_EQ(starpu_task_insert(&codelet, 0), 0);
+        starpu_task_wait_for_all();
+    }
+    starpu_shutdown();
+    EXPECT_EQ(on_this_thread, 0);
+}
+
+TEST_F(StarpuStart, KernelsOverlapOnlyIfAskedTo) {
+    EXPECT_FALSE(settings().overlaps_kernels);
+    set_variable("STARPU_NWORKER_PER_CUDA", "4");
+    EXPECT_TRUE(settings().overlaps_kernels);
+}
+
 TEST_F(StarpuStart, BadSettingsGiveAStatus) {
     EXPECT_EQ(starpu_init(&conf), -ENODEV);
     conf.sched_policy_name = "no such policy";
     EXPECT_EQ(starpu_init(&conf), -EINVAL);
+    set_variable("STARPU_WORKERS_CUDAID", "1,99999999999");
+    EXPECT_TRUE(throws<ConfigError>([&] { settings(); }, {"STARPU_WORKERS_CUDAID"}));
     set_variable("STARPU_NCPU", "two");
     EXPECT_TRUE(throws<ConfigError>([&] { settings(); }, {"STARPU_NCPU", "two"}));
     starpu_conf zeroed{};
