@@ -114,7 +114,7 @@ void Outbound::send_to(const std::shared_ptr<Parcel>& parcel, Target target, std
     header.ticket.number = target.number;
     std::span<const std::byte> body = parcel->body_;
     if (header.type == Header::Type::offer) {
-        header.tag = wire_->send_payload(rank, parcel->payload(), parcel->sending_, parcel);
+        header.tag = wire_->send_payload(rank, parcel->payload(), parcel);
         body = {};
         if (!subtree.empty()) unanswered_[header.tag] = {parcel, {subtree.begin(), subtree.end()}};
     }

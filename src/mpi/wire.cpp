@@ -1,5 +1,7 @@
 #include "wire.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace yoke::mpi::detail {
@@ -81,14 +83,27 @@ void Wire::post(int rank, Header header, std::span<const std::byte> body, std::s
     if (is_done == 0) *sends_.add([bytes = std::exchange(outbox_, {}), kept] {}) = request;
 }
 
-int Wire::send_payload(int rank, const Payload& payload, Sending sending, std::shared_ptr<void> kept) {
-    const int tag = last_tag_ = last_tag_ < largest_tag_ ? last_tag_ + 1 : 0;
-    if (is_large(payload)) large_sends_.insert(tag);
+/// MPI may have as few as 32,768 tags, and a payload may stay on offer while any number of others go by.
+int Wire::unused_tag() {
+    if (std::cmp_greater(offers_.size(), largest_tag_)) {
+        fmt::print(stderr, "yoke: rank {} has {} messages on offer, and MPI has no more tags (MPI_TAG_UB)\n", rank(),
+                   offers_.size());
+        MPI_Abort(payloads_.get(), EXIT_FAILURE);
+    }
+    do {
+        last_tag_ = last_tag_ < largest_tag_ ? last_tag_ + 1 : 0;
+    } while (offers_.contains(last_tag_));
+    return last_tag_;
+}
+
+int Wire::send_payload(int rank, const Payload& payload, std::shared_ptr<void> kept) {
+    const int tag = unused_tag();
+    offers_[tag] = false;
     MPI_Request* request = sends_.add([this, tag, kept = std::move(kept)] {
-        if (large_sends_.erase(tag) > 0) large_sends_taken_.erase(tag);
+        if (offers_.extract(tag).mapped()) --large_sends_;
     });
-    const auto start = sending == Sending::synchronous ? MPI_Issend : MPI_Isend;
-    start(payload.address(), payload.count(), payload.type(), rank, tag, payloads_.get(), request);
+    // Only a synchronous send says, by ending, that its tag has been matched and is free again.
+    MPI_Issend(payload.address(), payload.count(), payload.type(), rank, tag, payloads_.get(), request);
     return tag;
 }
 
@@ -106,7 +121,8 @@ void Wire::receive_payload(int rank, int tag, const Payload& payload, Requests::
 }
 
 void Wire::on_taking(int tag) {
-    if (large_sends_.contains(tag)) large_sends_taken_.insert(tag);
+    const auto offer = offers_.find(tag);
+    if (offer != offers_.end() && !std::exchange(offer->second, true)) ++large_sends_;
 }
 
 void Wire::start_collective(const std::function<void(MPI_Comm, MPI_Request*)>& start, Requests::Action done) {

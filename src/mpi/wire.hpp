@@ -4,7 +4,7 @@
 #include "payload.hpp"
 #include "session.hpp"
 
-#include <unordered_set>
+#include <unordered_map>
 
 namespace yoke::mpi::detail {
 
@@ -41,11 +41,11 @@ public:
     void post(int rank, Header header, std::span<const std::byte> body = {}, std::span<const Target> targets = {},
               const std::shared_ptr<void>& kept = nullptr);
     /// Returns the tag to offer it under.
-    int send_payload(int rank, const Payload& payload, Sending sending, std::shared_ptr<void> kept);
+    int send_payload(int rank, const Payload& payload, std::shared_ptr<void> kept);
     void receive_payload(int rank, int tag, const Payload& payload, Requests::Action done);
     void on_taking(int tag);
     /// Whether a large payload is on its way, and not only on offer.
-    [[nodiscard]] bool is_moving() const { return large_receives_ > 0 || !large_sends_taken_.empty(); }
+    [[nodiscard]] bool is_moving() const { return large_receives_ > 0 || large_sends_ > 0; }
     /// `start` begins a nonblocking collective call.
     void start_collective(const std::function<void(MPI_Comm, MPI_Request*)>& start, Requests::Action done);
 
@@ -63,6 +63,8 @@ private:
         alignas(Target) std::array<std::byte, most_targets * sizeof(Target) + largest_body> rest;
     };
 
+    int unused_tag();
+
     Communicator messages_;
     /// Apart, so that looking for a message does not search the payloads on offer.
     Communicator payloads_;
@@ -73,8 +75,8 @@ private:
     std::vector<std::byte> outbox_;
     Requests sends_;
     Requests receives_;
-    std::unordered_set<int> large_sends_; ///< By tag.
-    std::unordered_set<int> large_sends_taken_;
+    std::unordered_map<int, bool> offers_; ///< The tags in use, and whether each is of a large payload being taken.
+    std::size_t large_sends_ = 0;          ///< That are being taken.
     std::size_t large_receives_ = 0;
 };
 

@@ -1,5 +1,17 @@
 #include "world.hpp"
 
+namespace {
+int pretended_largest_tag = 0;
+}
+
+// MPI's profiling interface lets a program stand in for any of its functions.
+extern "C" int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void* attribute_val, int* flag) {
+    const int status = PMPI_Comm_get_attr(comm, comm_keyval, attribute_val, flag);
+    if (comm_keyval == MPI_TAG_UB && pretended_largest_tag > 0)
+        *static_cast<int**>(attribute_val) = &pretended_largest_tag;
+    return status;
+}
+
 namespace yoke::test {
 namespace {
 
@@ -40,6 +52,35 @@ TEST(Transfers, ManyReadersAreServedAlongATree) {
         EXPECT_EQ(World::total(world.statistics().relayed), std::max(world.size() - 2, 0));
         for (const auto& result : sums) EXPECT_EQ(world.value(result), 2 * size);
     }
+}
+
+TEST(Transfers, APayloadKeepsItsTagWhileOthersUseUpTheRest) {
+    pretended_largest_tag = 3;
+    World world;
+    pretended_largest_tag = 0;
+    Runtime& rt = world.runtime();
+    constexpr int size = 1000; // a payload, but one that MPI may send before it is asked for
+    const auto send = [&](int number) {
+        if (world.rank() != 0) return;
+        const auto data = rt.vector<int>(size);
+        rt.submit(fill, number, write(data));
+        world.send(data, world.last(), static_cast<std::uint64_t>(number));
+    };
+    const auto receive = [&](int number) {
+        if (world.rank() == world.last()) {
+            const auto data = rt.vector<int>(size);
+            world.receive(data, 0, static_cast<std::uint64_t>(number));
+            EXPECT_EQ(values_of(rt, data), std::vector(size, number));
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    };
+    send(0);
+    for (int number = 1; number < 10; ++number) {
+        send(number);
+        receive(number);
+    }
+    receive(0);
+    world.wait();
 }
 
 TEST(Transfers, HigherPrioritiesLeaveFirst) {
