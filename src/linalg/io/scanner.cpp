@@ -1,5 +1,7 @@
 #include "scanner.hpp"
 
+#include "last_number.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -20,22 +22,6 @@ void respell_exponent(std::string& number) {
         if ((number[sign] == '+' || number[sign] == '-') && (number[sign - 1] | ' ') != 'e')
             number.insert(sign, 1, 'e');
     }
-}
-
-/// Without its sign.
-std::string_view last_word(std::string_view text) {
-    text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-    text.remove_prefix(text.find_last_of(" \t\r\n") + 1);
-    return text.substr(text.starts_with('-') ? 1 : 0);
-}
-
-/// The length of the text's last number if a program seems to have written it, and else 0.
-std::size_t printed_width(std::string_view text) {
-    constexpr std::size_t longer_than_typed = 8;
-    const std::string_view word = last_word(text);
-    const bool is_real = word.find('.') != std::string_view::npos &&
-                         word.find_first_not_of("0123456789.eEdD+-") == std::string_view::npos;
-    return is_real && word.size() >= longer_than_typed ? word.size() : 0;
 }
 
 /// Some programs write indices as reals. One whose digits stop short of the units may have been rounded.
@@ -76,7 +62,7 @@ void Scanner::read_more() {
 }
 
 bool Scanner::refill() {
-    const std::size_t width_before = printed_width({buffer_.data(), at_});
+    if (!remembers_end_) remember({buffer_.data(), at_});
     const auto kept = static_cast<std::size_t>(data_end_ - at_);
     std::memmove(buffer_.data(), at_, kept);
     lines_end_ = at_ = buffer_.data();
@@ -93,20 +79,35 @@ bool Scanner::refill() {
         read_more();
     }
     if (data_end_ == at_) return false;
-    refuse_if_cut({at_, data_end_}, width_before);
+    remember({at_, data_end_});
+    remembers_end_ = true;
     if (data_end_[-1] != '\n') *data_end_++ = '\n';
     lines_end_ = data_end_;
     return true;
 }
 
-/// Editors may leave out the last line break, but programs do not, and their numbers are about equally long.
-void Scanner::refuse_if_cut(std::string_view rest, std::size_t width_before) const {
-    const std::size_t start = rest.find_last_of("\r\n") + 1;
-    const std::string_view line = rest.substr(start);
-    if (line.empty() || line.back() <= ' ' || line.find('%') != std::string_view::npos) return;
-    if (last_word(line).size() >= (start > 0 ? printed_width(rest.substr(0, start)) : width_before)) return;
-    fail_at(line_ + 1 + static_cast<std::size_t>(std::ranges::count(rest, '\n')),
-            "the file seems to be cut short inside its last number; if it is whole, end it with a line break");
+void Scanner::remember(std::string_view text) {
+    constexpr std::size_t enough = 2048;
+    recent_ += text.substr(text.size() - std::min(text.size(), enough));
+    if (text.size() <= enough && recent_.size() <= 2 * enough) return;
+    const std::size_t line_break = recent_.find_first_of("\r\n", recent_.size() - enough);
+    recent_.erase(0, line_break != std::string::npos ? line_break + 1 : recent_.size() - enough);
+}
+
+void Scanner::check_last_number(std::uint64_t entries_before) const {
+    const std::string_view last_line = std::string_view{recent_}.substr(recent_.find_last_of("\r\n") + 1);
+    if (last_line.empty() || is_space(last_line.back()) || last_line.find('%') != std::string_view::npos) return;
+    switch (judge_last_number(recent_, entries_before)) {
+    case LastNumber::whole: return;
+    case LastNumber::cut:
+        fail("the file is cut short inside its last number, which has fewer digits than those before it; if it is "
+             "whole, end it with a line break");
+    case LastNumber::unknown:
+        fmt::print(stderr,
+                   "yoke: {}:{}: no line break follows {}; it is read as it stands, but a file that was cut short "
+                   "would look the same\n",
+                   file_.path().string(), line_, excerpt(last_line));
+    }
 }
 
 void Scanner::skip_to_line_break() {

@@ -87,6 +87,9 @@ public:
         return value;
     }
 
+    /// At the end of the file: if a number is the last thing in it, fails if that is cut, and warns if it may be.
+    void check_last_number(std::uint64_t entries_before) const;
+
     [[nodiscard]] std::size_t line() const { return line_; }
     /// Unknown for a pipe.
     [[nodiscard]] std::optional<std::uint64_t> file_size() const { return file_.size(); }
@@ -107,7 +110,7 @@ private:
     void skip_to_line_break();
 
     void read_more();
-    void refuse_if_cut(std::string_view rest, std::size_t width_before) const;
+    void remember(std::string_view text);
     bool refill();
     std::string_view required_word(std::string_view what);
     std::uint64_t unusual_whole_number(std::string_view what);
@@ -120,7 +123,9 @@ private:
     const char* lines_end_; ///< Just after the last whole line.
     char* data_end_;
     bool exhausted_ = false;
+    bool remembers_end_ = false; ///< `recent_` has the end of the file, without the line break that `refill` adds.
     std::size_t line_ = 0;
+    std::string recent_;    ///< The last lines that have left the buffer.
     std::string respelled_; ///< The last unusual number.
 };
 

@@ -1,4 +1,5 @@
 #include "support/helpers.hpp"
+#include "support/stderr_capture.hpp"
 
 #include <yoke/linalg/matrix_market.hpp>
 
@@ -142,8 +143,8 @@ TEST_F(MatrixMarket, SortsAFileOfManyBuffersAndKeepsCountOfItsLines) {
 
 TEST_F(MatrixMarket, ReadsWholeNumbersOfEveryLength) {
     for (std::int64_t number = 9; number < 1'000'000'000'000; number = 10 * number + (number + 9) % 10) {
-        const auto matrix =
-            read_matrix_market<double, std::int64_t>(save(fmt::format("{0}1 {1} 1\n1 {1} -{1}", real_banner, number)));
+        const auto matrix = read_matrix_market<double, std::int64_t>(
+            save(fmt::format("{0}1 {1} 1\n1 {1} -{1}\n", real_banner, number)));
         EXPECT_EQ(matrix.columns, std::vector{number - 1});
         EXPECT_EQ(matrix.values, std::vector{-static_cast<double>(number)});
     }
@@ -285,6 +286,26 @@ TEST_F(MatrixMarket, NoticesAPrintedNumberThatIsCut) {
         text.pop_back();
         EXPECT_TRUE(refused(text, entries + 2, "cut short"));
     }
+}
+
+TEST_F(MatrixMarket, JudgesALastNumberWithNoLineBreakByTheFormatOfTheOthers) {
+    const auto column = [](const std::string& values) {
+        return "%%MatrixMarket matrix array real general\n4 1\n" + values;
+    };
+    const auto warns = [&](const std::string& values) {
+        const StderrCapture errors;
+        EXPECT_EQ(read_matrix_market<double>(save(column(values))).values.back(), 1.5) << values;
+        return errors.contains("no line break follows '1.5");
+    };
+    EXPECT_TRUE(refused(column("0.25\r\n-3.00 % note\r\n\r\n12.75\r\n1.5"), 7, "cut short"));
+    EXPECT_TRUE(refused(column("1.234e+00\n1.234e-100\n1.234e+10\n1"), 6, "cut short"));
+    EXPECT_FALSE(warns("0.25\n3.00\n12.75\n1.50"));
+    for (const std::string end : {"\n", "\r", " ", "% end"}) EXPECT_FALSE(warns("0.25\n3.00\n12.75\n1.5" + end));
+
+    // With the fewest digits that will do, or typed.
+    EXPECT_TRUE(warns("0.3333333333333333\n0.6666666666666666\n0.1111111111111111\n1.5"));
+    EXPECT_TRUE(warns("0.250\n3\n12.750\n1.5"));
+    EXPECT_TRUE(warns("1\n2\n3\n1.5"));
 }
 
 TEST_F(MatrixMarket, TakesWhatNumericalProgramsPrint) {
