@@ -1,7 +1,5 @@
 #include "sched/cost_cache.hpp"
 
-#include <yoke/files.hpp>
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -16,12 +14,18 @@ namespace {
 constexpr int format_version = 1;
 constexpr std::size_t largest_file = std::size_t{16} << 20;
 
-bool is_sound(const SavedCost& cost) {
-    constexpr std::size_t max_implementations = 32;
-    constexpr double longest = 1e9;
-    return cost.implementation < cost.implementations && cost.implementations <= max_implementations &&
-           cost.seconds > 0 && cost.seconds < longest && std::isfinite(cost.flops + cost.bytes) && cost.flops >= 0 &&
-           cost.bytes >= 0;
+/// Looks at the numbers before they are narrowed, which is undefined for one that is out of range.
+bool is_sound(const nlohmann::json& cost) {
+    const auto is_within = [&](const char* key, double least, double most) {
+        const double value = cost.at(key);
+        return value >= least && value <= most;
+    };
+    constexpr double max_implementations = 32;
+    constexpr double largest_size = 1e30;
+    return is_within("implementations", 1, max_implementations) &&
+           is_within("implementation", 0, std::floor(cost.at("implementations").get<double>()) - 1) &&
+           is_within("seconds", std::numeric_limits<float>::min(), 1e9) && is_within("flops", 0, largest_size) &&
+           is_within("bytes", 0, largest_size);
 }
 
 struct LaterVersion : std::runtime_error {
@@ -34,10 +38,10 @@ std::filesystem::path models_folder(const std::filesystem::path& cache) {
 
 SavedModel read_model(const std::filesystem::path& file) {
     const auto saved = nlohmann::json::parse(InputFile::regular(file).read_text(largest_file));
-    if (saved.at("version").get<int>() > format_version) throw LaterVersion{};
-    SavedModel model{file, saved.value("hardware", ""), saved.at("costs").get<std::vector<SavedCost>>()};
-    if (!std::ranges::all_of(model.costs, is_sound)) throw std::runtime_error{"it holds an impossible figure"};
-    return model;
+    if (saved.at("version").get<double>() > format_version) throw LaterVersion{};
+    const nlohmann::json& costs = saved.at("costs");
+    if (!std::all_of(costs.begin(), costs.end(), is_sound)) throw std::runtime_error{"it holds an impossible figure"};
+    return {file, saved.value("hardware", ""), costs.get<std::vector<SavedCost>>()};
 }
 
 } // namespace
@@ -73,9 +77,8 @@ std::filesystem::path CostCache::file_for(const std::string& hardware) const {
     return models_folder(directory_) / (name + ".json");
 }
 
-void CostCache::warn(const std::filesystem::path& file, std::string_view problem) {
-    if (!std::exchange(warned_, true))
-        fmt::print(stderr, "yoke: going on without the cost model {:?}: {}\n", file.string(), problem);
+void CostCache::warn(const FileError& error) {
+    if (!std::exchange(warned_, true)) fmt::print(stderr, "yoke: going on without the cost model {}\n", error.what());
 }
 
 std::vector<SavedCost> CostCache::load(const std::string& hardware) {
@@ -83,11 +86,13 @@ std::vector<SavedCost> CostCache::load(const std::string& hardware) {
     if (directory_.empty() || !std::filesystem::is_regular_file(file_for(hardware), absent)) return {};
     try {
         return read_model(file_for(hardware)).costs;
+    } catch (const FileError& error) {
+        warn(error);
     } catch (const std::exception& error) {
         if (dynamic_cast<const LaterVersion*>(&error)) from_later_versions_.push_back(hardware);
-        warn(file_for(hardware), error.what());
-        return {};
+        warn({file_for(hardware), 0, error.what()});
     }
+    return {};
 }
 
 void CostCache::save(const std::string& hardware, const std::vector<SavedCost>& costs) {
@@ -96,8 +101,8 @@ void CostCache::save(const std::string& hardware, const std::vector<SavedCost>& 
         const nlohmann::json saved{{"version", format_version}, {"hardware", hardware}, {"costs", costs}};
         write_cache_file(file_for(hardware),
                          saved.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
-    } catch (const std::exception& error) {
-        warn(file_for(hardware), error.what());
+    } catch (const FileError& error) {
+        warn(error);
     }
 }
 

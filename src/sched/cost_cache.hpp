@@ -2,9 +2,9 @@
 
 // The files that keep cost models between runs: one for each model of hardware.
 
+#include <yoke/files.hpp>
 #include <yoke/models.hpp>
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,7 +23,7 @@ public:
 
 private:
     [[nodiscard]] std::filesystem::path file_for(const std::string& hardware) const;
-    void warn(const std::filesystem::path& file, std::string_view problem);
+    void warn(const FileError& error);
 
     std::filesystem::path directory_;
     std::vector<std::string> from_later_versions_;

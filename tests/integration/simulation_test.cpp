@@ -102,8 +102,12 @@ TEST(Simulation, RepeatsExactlyUnderEachPolicy) {
 }
 
 TEST(Simulation, ABadDescriptionNamesTheField) {
-    const std::vector<std::pair<std::string_view, std::string>> cases{
+    const std::vector<std::pair<std::string, std::string>> cases{
         {"{", "not JSON"},
+        {"\xFF\xFE{", "UTF-16"},
+        {std::string(2 * mib, ' '), "larger than 1 MiB"},
+        {R"({"cpus": )" + std::string(400 * kib, '[') + std::string(400 * kib, ']') + "}", "/cpus"},
+        {R"({"cpus": {"count": 1.5}})", "whole number"},
         {"{}", "no worker"},
         {R"({"version": 2})", "/version"},
         {R"({"cpus": {"count": 2}})", "/cpus/flops"},
@@ -114,7 +118,7 @@ TEST(Simulation, ABadDescriptionNamesTheField) {
         {R"({"devices": [{"flops": 1, "memory": -1}]})", "/devices/0/memory"},
         {R"({"devices": [{"flops": 1, "kind": "abacus"}]})", "/devices/0/kind"}};
     for (const auto& bad : cases) {
-        EXPECT_TRUE(throws<ConfigError>([&] { simulate(bad.first, nothing); }, {bad.second})) << bad.first;
+        EXPECT_TRUE(throws<ConfigError>([&] { simulate(bad.first, nothing); }, {bad.second}));
     }
 }
 
