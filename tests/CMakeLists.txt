@@ -1,6 +1,7 @@
 add_subdirectory(unit)
 add_subdirectory(integration)
 add_subdirectory(stress)
+add_subdirectory(fuzz)
 # A user's program would need the sanitizer's flags to link against a sanitized library.
 if(NOT YOKE_SANITIZE)
     add_subdirectory(manual)

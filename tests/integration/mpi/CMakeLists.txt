@@ -7,6 +7,7 @@ yoke_program(mpi_test
     transfer_test.cpp)
 target_link_libraries(mpi_test PRIVATE yoke::mpi_linalg GTest::gtest)
 target_include_directories(mpi_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(mpi_test PRIVATE YOKE_SAMPLES="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds")
 yoke_compile_quickly(mpi_test)
 
 foreach(ranks RANGE 1 5)

@@ -80,6 +80,21 @@ TEST_F(Checkpoints, ThatAreDamagedOrDoNotFitChangeNothing) {
     EXPECT_TRUE(is_generated(world, a, 0.5));
 }
 
+TEST_F(Checkpoints, OfVersionOneAreStillRestored) {
+    on_one_rank([&] {
+        const fs::path samples = YOKE_SAMPLES;
+        fs::create_directories(folder / "generation-1");
+        fs::copy_file(samples / "checkpoint_manifest/version-1", folder / "yoke-checkpoint");
+        fs::copy_file(samples / "checkpoint_data/version-1", folder / "generation-1/rank-0.data");
+    });
+    World world;
+    const auto primes = world.vector<int>(3, world.last());
+    const auto step = world.scalar<int>(0);
+    EXPECT_TRUE(mpi::Checkpoint(world, folder).add("primes", primes).add("step", step).restore());
+    EXPECT_EQ(world.value(world.sum_on(0, primes)), 2 + 3 + 5);
+    EXPECT_EQ(world.value(step), 42);
+}
+
 TEST_F(Checkpoints, DoNotTakeAFileOfAnEarlierOne) {
     World world;
     const auto x = world.number(1, 0);
