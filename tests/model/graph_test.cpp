@@ -1,5 +1,6 @@
 #include "verdicts.hpp"
 
+#include "graph/commute_lock.hpp"
 #include "graph/graph.hpp"
 
 namespace yoke::model {
@@ -41,6 +42,32 @@ void a_task_sees_what_its_predecessors_did() {
 TEST(Graph, ATaskRunsOnceAndSeesWhatItsPredecessorsDid) {
     EXPECT_TRUE(holds(a_task_sees_what_its_predecessors_did));
     EXPECT_TRUE(fails_if_weakened_to(relaxed, a_task_sees_what_its_predecessors_did));
+}
+
+/// Each thread brings a task, and runs those that the lock hands it.
+void commuting_tasks_take_turns() {
+    detail::CommuteLock lock;
+    std::array<detail::Task, 3> tasks{};
+    Plain total;
+    Atomic<bool> is_inside;
+    int runs = 0;
+    const auto bring = [&](detail::Task* task) {
+        if (!lock.enter(*task)) return;
+        for (; task; task = lock.leave()) {
+            expect(task->edges++ == 0, "a task ran twice");
+            expect(total.get() == runs, "a task ran on stale data");
+            expect(!is_inside.exchange(true, relaxed), "two tasks ran at once");
+            total.set(++runs);
+            is_inside.store(false, relaxed);
+        }
+    };
+    run({[&] { bring(tasks.data()); }, [&] { bring(&tasks[1]); }, [&] { bring(&tasks[2]); }});
+    expect(runs == 3, "a task was lost");
+}
+
+TEST(CommuteLock, TasksTakeTurns) {
+    EXPECT_TRUE(holds(commuting_tasks_take_turns));
+    EXPECT_TRUE(fails_if_weakened_to(relaxed, commuting_tasks_take_turns));
 }
 
 } // namespace

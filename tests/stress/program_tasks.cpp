@@ -69,6 +69,7 @@ Step Program::step_for(const std::vector<Use>& uses) {
     Step step{.salt = random_word(), .as_lists = one_in(4)};
     for (const Use& use : uses) step.uses.push_back({use.mode, use.region.data});
     if (has(Feature::priorities)) step.priority = static_cast<int>(below(7)) - 3;
+    if (has(Feature::retries) && one_in(4)) step.retries = one_of({1U, 3U});
     if (!has(Feature::pinning) || one_in(4)) return step;
     const WorkerId worker = any_worker();
     if (one_in(3)) {

@@ -29,11 +29,12 @@ enum class Feature : std::uint8_t {
     destruction, ///< Of handles with tasks pending.
     failures,    ///< Tasks that throw.
     replay,
+    retries,
 };
 
-inline constexpr std::array<std::string_view, 16> feature_names{
-    "pinning", "priorities", "repeats", "commute",    "reduce", "scratch",     "partitions", "acquire",
-    "waits",   "futures",    "copies",  "invalidate", "hints",  "destruction", "failures",   "replay"};
+inline constexpr std::array<std::string_view, 17> feature_names{
+    "pinning", "priorities", "repeats",    "commute", "reduce",      "scratch",  "partitions", "acquire", "waits",
+    "futures", "copies",     "invalidate", "hints",   "destruction", "failures", "replay",     "retries"};
 
 using Features = std::bitset<feature_names.size()>;
 

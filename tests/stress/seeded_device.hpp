@@ -49,6 +49,7 @@ public:
     std::shared_ptr<std::pmr::memory_resource> pinned_memory() override { return pinned_; }
     [[nodiscard]] Residence locate(const std::byte* address, std::size_t bytes) const override;
     [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return !peers_->empty(); }
+    [[nodiscard]] bool is_lost() override { return lost_; }
 
 private:
     class SeededQueue;

@@ -54,7 +54,7 @@ void SeededMachine::choose_faults() {
     for (std::size_t& period : world_.fault_periods) period = world_.one_of<std::size_t>({0, 0, 0, 4, 16, 64});
     // The disk is asked for room only until it has given some.
     world_.fault_periods[static_cast<std::size_t>(Fault::disk)] = world_.below(3);
-    world_.fault_periods[static_cast<std::size_t>(Fault::loss)] = world_.one_of<std::size_t>({0, 0, 0, 0});
+    world_.fault_periods[static_cast<std::size_t>(Fault::loss)] = world_.one_of<std::size_t>({0, 0, 16, 64});
 }
 
 WorkerInfo SeededMachine::any_device(std::size_t number) {

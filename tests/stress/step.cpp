@@ -103,7 +103,8 @@ bool with_signature(const Step& step, const auto& use) {
 void submit_step(Runtime& rt, const Step& step) {
     const auto submit = [&](auto... operands) {
         const auto with = [&](auto option) {
-            rt.submit(step_codelet(), recipe_for(step), operands..., Priority{step.priority}, option);
+            rt.submit(step_codelet(), recipe_for(step), operands..., Priority{step.priority}, Retry{step.retries},
+                      option);
         };
         if (step.worker) return with(OnWorker{*step.worker});
         if (step.kind) return with(OnKind{*step.kind});
@@ -124,7 +125,7 @@ Future<Word> async_step(Runtime& rt, const Step& step, const std::optional<Compl
     }};
     return with_lists(step, [&](auto... operands) {
         const auto with = [&](const auto& option) {
-            return rt.async(step_codelet(), recipe_for(step), operands..., where, option);
+            return rt.async(step_codelet(), recipe_for(step), operands..., where, Retry{step.retries}, option);
         };
         return after ? with(After{*after}) : with(Priority{step.priority});
     });

@@ -23,6 +23,7 @@ struct Step {
     bool throws = false;
     bool as_lists = false; ///< Passes operand lists even where a fixed signature fits.
     int priority = 0;
+    unsigned retries = 0;
     std::optional<WorkerId> worker;
     std::optional<Kind> kind;
 
