@@ -44,6 +44,59 @@ TEST(Graph, ATaskRunsOnceAndSeesWhatItsPredecessorsDid) {
     EXPECT_TRUE(fails_if_weakened_to(relaxed, a_task_sees_what_its_predecessors_did));
 }
 
+/// A reader joins a group whose only other member is ending, while a writer starts to wait for the group.
+void a_join_waits_for_all_that_extended_it() {
+    detail::TaskPools pools;
+    std::array<Graph, 3> graphs{Graph{pools}, Graph{pools}, Graph{pools}};
+    detail::Task& first = graphs[0].create_join();
+    detail::Task& second = graphs[1].create_join();
+    detail::Task& join = graphs[0].create_join();
+    const TaskRef group = TaskRef::to(join);
+    join.set(detail::Trait::extensible);
+    graphs[0].connect(TaskRef::to(first), join);
+    graphs[0].seal(join);
+    std::array<Plain, 2> has_read;
+    bool has_joined = false;
+    int writes = 0;
+
+    const auto run_all_ready = [&](Graph& graph) {
+        while (detail::Task* task = graph.take_ready()) {
+            if (task == &join) {
+                graph.release(join);
+                continue;
+            }
+            ++writes;
+            expect(has_read[0].get() == 1 && (!has_joined || has_read[1].get() == 1), "a writer overtook a reader");
+        }
+    };
+    const auto read = [&](std::size_t index, detail::Task& task) {
+        has_read.at(index).set(1);
+        graphs.at(index).release(task);
+        run_all_ready(graphs.at(index));
+    };
+    Atomic<bool> is_writer_linked;
+    const auto extend = [&] {
+        const bool comes_later = is_writer_linked;
+        if (!graphs[1].extend(group, second)) return;
+        expect(!comes_later && writes == 0, "a reader got ahead of an earlier writer");
+        has_joined = true;
+        read(1, second);
+    };
+    const auto write = [&] {
+        detail::Task& writer = graphs[2].create_join();
+        graphs[2].connect(group, writer);
+        is_writer_linked = true;
+        graphs[2].seal(writer);
+        run_all_ready(graphs[2]);
+    };
+    run({[&] { read(0, first); }, extend, write});
+    expect(writes == 1, "the writer was lost, or ran twice");
+}
+
+TEST(Graph, AJoinWaitsForAllThatExtendedIt) {
+    EXPECT_TRUE(holds(a_join_waits_for_all_that_extended_it, quick_bound(3)));
+}
+
 /// Each thread brings a task, and runs those that the lock hands it.
 void commuting_tasks_take_turns() {
     detail::CommuteLock lock;

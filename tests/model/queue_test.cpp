@@ -1,5 +1,6 @@
 #include "verdicts.hpp"
 
+#include "sched/injector.hpp"
 #include "sched/work_deque.hpp"
 #include "support/pool.hpp"
 
@@ -60,6 +61,39 @@ TEST(WorkDeque, TwoThievesNeverShareAnItem) {
 
 TEST(WorkDeque, AFullOneWrapsAround) {
     EXPECT_TRUE(holds([] { each_item_is_taken_once("++", 1, 2, Deque::capacity); }));
+}
+
+/// Four items pass through two slots.
+void each_injected_item_is_taken_once(std::size_t pushers, std::size_t takers) {
+    detail::Injector<Item, 2> injector;
+    std::array<Item, 4> items;
+    std::array<int, 4> times_pushed{};
+    const auto take_some = [&] {
+        std::array<Item*, 2> batch{};
+        for (Item* item : std::span{batch}.first(injector.take_share(batch, 1))) take(item);
+    };
+    std::vector<std::function<void()>> threads(takers, take_some);
+    for (std::size_t first = 0; first < pushers; ++first) {
+        threads.emplace_back([&, first] {
+            for (std::size_t index = first; index < items.size(); index += pushers) {
+                items.at(index).contents.set(1);
+                if (injector.push(&items.at(index))) ++times_pushed.at(index);
+            }
+        });
+    }
+    expect(run(threads) == 0, "a thread is blocked");
+    take_some();
+    expect(std::ranges::equal(items, times_pushed, {}, &Item::times_taken), "an item was lost, or taken twice");
+}
+
+TEST(Injector, TwoTakersNeverShareAnItem) {
+    const auto scenario = [] { each_injected_item_is_taken_once(1, 2); };
+    EXPECT_TRUE(holds(scenario, quick_bound(4)));
+    EXPECT_TRUE(fails_if_weakened_to(relaxed, scenario));
+}
+
+TEST(Injector, TwoPushersNeverShareASlot) {
+    EXPECT_TRUE(holds([] { each_injected_item_is_taken_once(2, 1); }, quick_bound(3)));
 }
 
 void increments_are_not_lost() {

@@ -66,6 +66,7 @@ void Program::act() {
         Action{Feature::hints, 10, &Program::hint},
         Action{Feature::destruction, 2, &Program::retire_root},
         Action{Feature::replay, 4, &Program::replay},
+        Action{Feature::long_lists, 8, &Program::fold_long_list},
     };
     std::size_t draw = below(100);
     for (const Action& action : actions) {
@@ -93,6 +94,7 @@ void Program::finish() {
     }
     if (one_in(2)) {
         recorded_.reset();
+        long_list_.clear();
         regions_.clear();
         if (one_in(2)) check_for_leaks();
     }

@@ -69,6 +69,7 @@ private:
     /// As `Root::sound_at`, for a task that is submitted now and reads nothing.
     [[nodiscard]] FaultCount soundness_of_task(bool is_pinned) const;
     void get_future();
+    void fold_long_list();
 
     // program_replay.cpp
     void record();
@@ -106,6 +107,7 @@ private:
     std::vector<Region> regions_;
     std::vector<Pending> pending_;
     std::optional<Recorded> recorded_;
+    std::vector<Region> long_list_;
 };
 
 } // namespace yoke::test

@@ -57,6 +57,7 @@ void Program::retire_root() {
     if (recorded_ && std::ranges::any_of(recorded_->uses, [&](const Use& use) { return use.region.root == root; })) {
         recorded_.reset();
     }
+    if (std::ranges::count(long_list_, root, &Region::root) > 0) long_list_.clear();
     if (one_in(2)) std::erase_if(regions_, [&](const Region& r) { return r.root == root && r.path.empty(); });
     std::erase_if(regions_, [&](const Region& region) { return region.root == root; });
     check_released(*root);

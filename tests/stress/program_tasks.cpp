@@ -137,6 +137,35 @@ void Program::submit(std::vector<Use> uses, bool throws) {
     surroundings_->pass_time();
 }
 
+void Program::fold_long_list() {
+    if (rt_->workers()[0].is_device()) return; // it may not fit there
+    if (long_list_.empty() || one_in(8)) {
+        // With repeats, so that some matrices are left to be written.
+        long_list_ = {defined_region()};
+        for (const std::size_t length = 8 + below(3); long_list_.size() < length;) {
+            long_list_.push_back(one_in(4) ? defined_region() : long_list_.back());
+        }
+    }
+    for (std::size_t burst = 1 + below(3); burst > 0; --burst) {
+        const Region output = defined_region();
+        const auto suits = [&](const Region& input) {
+            return input.root->readable() && input.data != output.data &&
+                   compatible(input, Mode::read, output, Mode::read_write);
+        };
+        if (output.read_only || !output.root->readable() || !std::ranges::all_of(long_list_, suits)) continue;
+
+        const Word salt = random_word();
+        std::vector<Matrix<Word>> inputs;
+        for (const Region& input : long_list_) {
+            inputs.push_back(input.data);
+            fold_in(salt, input.expected(), output.expected());
+            output.root->sound_at = std::min({output.root->sound_at, input.root->sound_at, soundness_of_task(false)});
+        }
+        submit_fold(*rt_, salt, inputs, output.data);
+        surroundings_->pass_time();
+    }
+}
+
 void Program::get_future() {
     if (pending_.empty()) return;
     std::swap(pending_[below(pending_.size())], pending_.back());

@@ -30,11 +30,12 @@ enum class Feature : std::uint8_t {
     failures,    ///< Tasks that throw.
     replay,
     retries,
+    long_lists, ///< Tasks that read the same eight or more handles, which share their dependencies.
 };
 
-inline constexpr std::array<std::string_view, 17> feature_names{
+inline constexpr std::array<std::string_view, 18> feature_names{
     "pinning", "priorities", "repeats",    "commute", "reduce",      "scratch",  "partitions", "acquire", "waits",
-    "futures", "copies",     "invalidate", "hints",   "destruction", "failures", "replay",     "retries"};
+    "futures", "copies",     "invalidate", "hints",   "destruction", "failures", "replay",     "retries", "long_lists"};
 
 using Features = std::bitset<feature_names.size()>;
 

@@ -131,6 +131,17 @@ Future<Word> async_step(Runtime& rt, const Step& step, const std::optional<Compl
     });
 }
 
+void submit_fold(Runtime& rt, Word salt, const std::vector<Matrix<Word>>& inputs, const Matrix<Word>& output) {
+    const auto fold = [salt](auto views, MatrixView<Word> into) {
+        for (const auto view : views) fold_in(salt, view, into);
+    };
+    rt.submit(fold, read(inputs), read_write(output));
+}
+
+void fold_in(Word salt, MatrixView<const Word> input, MatrixView<Word> output) {
+    run_on_host({salt, false, 2, {tile_of(Mode::read, input), tile_of(Mode::read_write, output)}});
+}
+
 void reduce_by_addition(Runtime& rt, const Matrix<Word>& data) {
     static const auto combine = codelet_for("combine", [](auto into, auto from) { return combining_job(into, from); });
     const auto zero = [](MatrixView<Word> view) {

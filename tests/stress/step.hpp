@@ -33,6 +33,9 @@ struct Step {
 void submit_step(Runtime& rt, const Step& step);
 /// The future gives the step's salt.
 Future<Word> async_step(Runtime& rt, const Step& step, const std::optional<Completion>& after);
+/// Submits a task that calls `fold_in` with each input, on a CPU or a device that runs its code.
+void submit_fold(Runtime& rt, Word salt, const std::vector<Matrix<Word>>& inputs, const Matrix<Word>& output);
+void fold_in(Word salt, MatrixView<const Word> input, MatrixView<Word> output);
 void reduce_by_addition(Runtime& rt, const Matrix<Word>& data);
 
 /// A view as an operand of a job. The mode decides whether the job writes through it.
