@@ -114,11 +114,11 @@ Replicas::Room Replicas::reserve(Operation& kernel) {
     DeviceMemory& memory = nodes_[kernel.device - 1].memory;
     std::vector<DataState*> operands;
     std::unordered_set<const Replica*> distinct;
-    std::size_t needed = 0;
+    std::vector<std::size_t> needed;
     for (const Operation::Use use : kernel.uses) {
         DataState* data = operands.emplace_back(use.residency->data);
         if (use.replica && use.replica->node != data->home && distinct.insert(use.replica).second) {
-            needed += data->footprint_with(memory.granule());
+            needed.push_back(data->footprint_with(memory.granule()));
         }
     }
     end_uses(kernel);

@@ -36,7 +36,7 @@ public:
     bool allocate(Replica& replica, const AnyLayout& layout, std::size_t footprint);
     /// Takes an unpinned replica's memory away.
     void free(Replica& replica);
-    bool regroup(std::size_t bytes) { return pool_.regroup(bytes); }
+    bool regroup(std::span<const std::size_t> blocks) { return pool_.regroup(blocks); }
 
     void pin(Replica& replica);
     void unpin(Replica& replica);

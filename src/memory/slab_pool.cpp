@@ -1,6 +1,7 @@
 #include "memory/slab_pool.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace yoke::detail {
 
@@ -41,9 +42,14 @@ void SlabPool::deallocate(std::byte* address, std::size_t bytes) {
     add_free(address, bytes);
 }
 
-bool SlabPool::regroup(std::size_t bytes) {
+bool SlabPool::regroup(std::span<const std::size_t> blocks) {
     release_unused_slabs();
-    return !source_.is_divisible || grow(std::min(bytes, source_.largest / alignment * alignment));
+    const std::size_t bytes = std::reduce(blocks.begin(), blocks.end());
+    if (!source_.is_divisible) return true;
+    if (bytes <= source_.largest) return grow(bytes);
+    // Shared among several slabs, they could leave a gap at the end of each.
+    return bytes <= capacity_ - reserved_ &&
+           std::ranges::all_of(blocks, [this](std::size_t block) { return add_slab(block); });
 }
 
 bool SlabPool::grow(std::size_t bytes) {
@@ -56,17 +62,19 @@ bool SlabPool::grow(std::size_t bytes) {
     const std::size_t usual =
         source_.is_divisible ? std::clamp(reserved_, first_slab_, max_growth * first_slab_) : bytes;
     // A whole number of such blocks, so that equal tiles leave nothing over.
-    std::size_t size =
+    const std::size_t size =
         std::min(std::min((usual + bytes - 1) / bytes, source_.largest / bytes) * bytes, capacity_ - reserved_);
-    std::byte* slab = source_.allocate(size);
-    if (!slab) {
-        release_unused_slabs();
-        slab = source_.allocate(size = bytes);
-    }
+    if (add_slab(size)) return true;
+    release_unused_slabs();
+    return add_slab(bytes);
+}
+
+bool SlabPool::add_slab(std::size_t bytes) {
+    std::byte* slab = source_.allocate(bytes);
     if (!slab) return false;
-    slabs_.emplace(slab, size);
-    reserved_ += size;
-    add_free(slab, size);
+    slabs_.emplace(slab, bytes);
+    reserved_ += bytes;
+    add_free(slab, bytes);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 
 namespace yoke::detail {
 
@@ -30,8 +31,8 @@ public:
     /// `bytes` is a multiple of the alignment. Returns null if there is no room.
     std::byte* allocate(std::size_t bytes);
     void deallocate(std::byte* address, std::size_t bytes);
-    /// Exchanges the slabs of an unused pool for one of `bytes`, or of the largest size. Returns whether it could.
-    bool regroup(std::size_t bytes);
+    /// Exchanges the slabs of an unused pool for ones that hold blocks of these sizes. Returns whether it could.
+    bool regroup(std::span<const std::size_t> blocks);
     void release_unused_slabs();
 
     [[nodiscard]] std::size_t used() const { return used_; }
@@ -42,6 +43,7 @@ private:
     using Ranges = std::map<std::byte*, std::size_t>;
 
     bool grow(std::size_t bytes);
+    bool add_slab(std::size_t bytes);
 
     void add_free(std::byte* address, std::size_t bytes);
     void remove_free(Ranges::iterator range);

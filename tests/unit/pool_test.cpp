@@ -72,6 +72,15 @@ TEST_F(Slabs, NoneIsLargerThanTheSourceAllows) {
     EXPECT_TRUE(live == (decltype(live){{block, 4 * unit}}));
 }
 
+TEST_F(Slabs, RegroupingFitsBlocksThatNoOneSlabHolds) {
+    SlabPool::Source limited = source();
+    limited.largest = 3 * unit;
+    SlabPool pool{limited, 6 * unit, 6 * unit};
+    const std::array blocks{2 * unit, 2 * unit, 2 * unit};
+    ASSERT_TRUE(pool.regroup(blocks));
+    for (const std::size_t bytes : blocks) EXPECT_NE(pool.allocate(bytes), nullptr);
+}
+
 TEST_F(Slabs, ThatCannotBeDividedAreKeptForTheirSize) {
     SlabPool::Source whole = source();
     whole.is_divisible = false;
