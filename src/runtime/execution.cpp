@@ -92,8 +92,10 @@ bool prepare(Thread& thread, Task& task, WorkerId worker) {
         task.seat = static_cast<std::uint16_t>(worker);
         if (!arrive_on_host(thread.engine, task)) return false;
     }
-    if (task.has(Trait::needs_copies)) borrow_private_copies(thread, task, worker);
-    return true;
+    if (!task.has(Trait::needs_copies)) return true;
+    borrow_private_copies(thread, task, worker);
+    // If it got no copy it poisons the original, which a device that is still writing that would undo.
+    return !(task.rare && task.rare->failure) || arrive_on_host(thread.engine, task);
 }
 
 void execute(Thread& thread, Task& task) {

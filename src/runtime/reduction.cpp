@@ -147,6 +147,7 @@ void borrow_private_copies(Thread& thread, Task& task, WorkerId worker) {
                 copy = &make_copy(thread, task, original, lender);
             } catch (...) {
                 task.rare_options().failure = caught_failure(thread, task);
+                if (reduces) operand = {operand.data(), Mode::write}; // it can only poison the original now
                 continue;
             }
         }

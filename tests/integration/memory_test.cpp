@@ -209,6 +209,27 @@ TEST_F(Spilling, IsNotUpsetBySignals) {
     sigaction(SIGALRM, &original, nullptr);
 }
 
+TEST_F(Spilling, AReducerWithNoRoomPoisonsDataThatADeviceIsStillWriting) {
+    Gate started;
+    Gate may_end;
+    int total = 0;
+    Runtime rt{limited(machine(1, 1))};
+    const auto x = rt.borrow(total);
+    reduce_by_sum(rt, x);
+    const FileSizeLimit full{0};
+    const auto slowly_set = [&](int& value) {
+        started.open();
+        may_end.wait();
+        value = 1;
+    };
+    rt.submit(slowly_set, write(x), on_device(rt));
+    rt.submit(add, 2, reduce(x), on_host, Priority{1});
+    started.wait();
+    rt.async(nothing, on_host).wait();
+    may_end.open();
+    EXPECT_THROW(value_of(rt, x), CapacityError);
+}
+
 TEST_F(Spilling, AReductionNeedsRoomForTwoCopies) {
     Runtime rt{limited(machine(2))};
     std::vector<int> totals(3 * block_size);
