@@ -48,6 +48,7 @@ Coherence::Coherence(std::span<const DeviceSpec> devices, FailureLog& failures, 
       operations_{[this](Operation& operation) { on_ready(operation); }}, replicas_{devices, operations_, failures} {}
 
 void Coherence::on_ready(Operation& operation) {
+    if (operation.type == Operation::Type::copy && !replicas_.may_start(operation)) return;
     Agenda& agenda = agendas_[operation.device];
     agenda.ready.push_back(&operation);
     if (operation.device == host_node || agenda.ready.size() > 1) return;

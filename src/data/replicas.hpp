@@ -100,6 +100,8 @@ public:
     /// Brings the version that `use` reads to the host from a device that works, and returns the copy to wait for,
     /// if there is one. Returns nothing if that version is gone.
     std::optional<OperationRef> salvage(Operation::Use use);
+    /// Asked when a copy is ready. If it returns false, the copy will be ready once more.
+    bool may_start(Operation& copy);
     /// Turns a copy from a lost device to another into an upload.
     void reroute(Operation& copy);
     /// @}
@@ -127,6 +129,7 @@ private:
     [[nodiscard]] bool is_clean(const Replica& replica) const;
     bool evict_one(DeviceMemory& memory, std::size_t wanted);
     void write_back(Replica& replica);
+    OperationRef download_under_way(const Operation::Use& of);
     void tidy(Residency& residency);
     void forget_lost_replicas(Residency& residency);
     [[nodiscard]] std::optional<NodeId> peer_source(const Residency& residency, NodeId target) const;

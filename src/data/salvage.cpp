@@ -32,6 +32,29 @@ void Replicas::forget_lost_replicas(Residency& residency) {
     if (data.borrowed) failures_->report(cause, 0); // the program may read that memory without asking
 }
 
+/// One that is still blocked does not count, as it may be waiting for whoever asks.
+OperationRef Replicas::download_under_way(const Operation::Use& of) {
+    return operations_->find([&](const Operation& other) {
+        if (other.type != Operation::Type::copy || other.direction != Direction::download) return false;
+        const Operation::Use& source = other.uses.back();
+        return other.blockers == 0 && !other.failure && !other.is_void && &source != &of &&
+               source.residency == of.residency && source.version == of.version;
+    });
+}
+
+/// Salvage brings versions to the host ahead of the plan. Copying one there again would spoil it if the copy failed.
+bool Replicas::may_start(Operation& copy) {
+    if (lost_ == 0 || copy.direction != Direction::download) return true;
+    const Operation::Use& source = copy.uses.back();
+    if (source.residency->replicas[host_node].version == source.version) copy.is_void = true;
+    const OperationRef rival = copy.is_void ? OperationRef{} : download_under_way(source);
+    if (!rival.get()) return true;
+    OperationGraph::unseal(copy);
+    OperationGraph::connect(rival, copy, false);
+    operations_->seal(copy);
+    return false;
+}
+
 std::optional<OperationRef> Replicas::salvage(Operation::Use use) {
     Residency& residency = *use.residency;
     if (residency.replicas[host_node].version == use.version) return OperationRef{};
@@ -41,13 +64,10 @@ std::optional<OperationRef> Replicas::salvage(Operation::Use use) {
     const auto source = std::ranges::find_if(residency.replicas, is_source);
     if (source == residency.replicas.end()) return std::nullopt;
 
-    const OperationRef under_way = operations_->find([&](const Operation& other) {
-        return other.type == Operation::Type::copy && other.direction == Direction::download && !other.failure &&
-               other.uses.back().version == use.version && is_source(*other.uses.back().replica);
-    });
-    if (under_way.get()) return under_way;
+    if (const OperationRef under_way = download_under_way(use); under_way.get()) return under_way;
     constexpr std::int64_t at_once = std::numeric_limits<std::int64_t>::max();
-    if (use.version == residency.version && !residency.is_valid(host_node)) {
+    // A writer that failed before it got memory leaves the version as it is, but waits for the caller.
+    if (use.version == residency.version && !residency.is_valid(host_node) && !residency.writer.get()) {
         plan_copy(residency, source->node, host_node, at_once);
         return residency.replicas[host_node].filling;
     }
@@ -101,6 +121,7 @@ std::optional<NodeId> Coherence::lost_end(const Operation& copy) const {
 /// Returns true if the copy is settled, and false if it will be ready once more.
 bool Coherence::salvage(Operation& copy) {
     if (copy.failure || copy.is_void) return true;
+    OperationGraph::unseal(copy);
     const std::optional<OperationRef> download = replicas_.salvage(copy.uses.back());
     if (!download) {
         OperationGraph::fail(copy, replicas_.loss(lost_end(copy).value()));
@@ -111,7 +132,6 @@ bool Coherence::salvage(Operation& copy) {
         if (copy.is_void) return true;
         replicas_.reroute(copy);
     }
-    OperationGraph::unseal(copy);
     OperationGraph::connect(*download, copy, true);
     operations_.seal(copy);
     return false;

@@ -85,8 +85,10 @@ public:
         return Residence::pinned;
     }
     [[nodiscard]] bool copies_from(const Device& /*source*/) const override { return takes_peer_copies_; }
+    [[nodiscard]] bool is_lost() override { return lost; }
 
     std::map<std::byte*, std::size_t> placed;
+    bool lost = false;
 
 private:
     bool takes_peer_copies_;
@@ -135,8 +137,9 @@ struct Replication : testing::Test {
             std::vector<Operation*> ready;
             for (const NodeId node : {1U, 2U}) coherence.take_ready(node, ready);
             for (Operation* operation : ready) {
+                const bool moves = operation->type == Type::copy && !operation->is_void;
                 for (const auto& [name, state] : handles) {
-                    if (operation->type != Type::copy || operation->uses.front().residency->data != &state) continue;
+                    if (!moves || operation->uses.front().residency->data != &state) continue;
                     copies += {name, std::string_view{"^v>"}.at(static_cast<std::size_t>(operation->direction))};
                 }
                 coherence.retire(*operation, arrivals);
@@ -148,6 +151,12 @@ struct Replication : testing::Test {
     std::string run(NodeId node, Mode mode, std::string_view names) {
         EXPECT_NE(admit(node, mode, names), nullptr);
         return settle();
+    }
+
+    /// Loses the device that the kernel is on.
+    void lose(Operation& kernel) {
+        (kernel.device == 1 ? first : second).lost = true;
+        coherence.fault(kernel, make_failure(std::make_exception_ptr(DeviceError{"gone"}), "kernel", "fake"));
     }
 
     /// The handles that are valid there.
@@ -243,6 +252,30 @@ TEST_F(Replication, ATaskThatCanNeverFitFailsAndMovesNothing) {
     EXPECT_EQ(settle(), "");
     EXPECT_EQ(allocated(1), 0U);
     EXPECT_TRUE(data('a').poison.is_set());
+}
+
+TEST_F(Replication, SalvageDoesNotWaitForAFailedWriterThatWaitsForIt) {
+    run(1, Mode::write, "a");
+    Operation& reader = *admit(2, Mode::read, "a");
+    Task& doomed = task(Mode::read_write, "a");
+    doomed.rare_options().failure = make_failure(nullptr, "doomed", "fake");
+    coherence.admit(doomed, 2, "fake");
+    EXPECT_FALSE(coherence.bring_to_host(task(Mode::read, "a")));
+    lose(reader);
+    settle();
+    EXPECT_EQ(arrivals.size(), 1U);
+}
+
+TEST_F(Replication, ARescuedResultIsNotDownloadedOver) {
+    run(1, Mode::write, "b");
+    Operation& writer = *admit(1, Mode::write, "a");
+    admit(2, Mode::read, "a");
+    // The first device is busy with b, so a is to come from the second.
+    for (const char* name : {"b", "a"}) coherence.bring_to_host(task(Mode::read, name));
+    lose(writer);
+    writer.is_rescued = true;
+    EXPECT_EQ(settle().find("av"), std::string::npos) << "if that failed, it would spoil the only copy";
+    EXPECT_TRUE(coherence.bring_to_host(task(Mode::read, "a")));
 }
 
 } // namespace
