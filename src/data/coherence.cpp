@@ -26,6 +26,7 @@ bool overwrites(Operand operand) {
     return operand.mode() != Mode::read && touches(operand);
 }
 
+/// It acquires, as a host task that finds null takes no lock, and has to see what the last download brought.
 Residency* residency_of(Operand operand) {
     return operand.data()->residency.load(std::memory_order_acquire);
 }
@@ -194,7 +195,7 @@ void Coherence::take_ready_locked(NodeId node, std::vector<Operation*>& ready) {
     Agenda& agenda = agendas_[node];
     ready.insert(ready.end(), agenda.ready.begin(), agenda.ready.end());
     agenda.ready.clear();
-    agenda.has_ready.store(false, std::memory_order_relaxed);
+    agenda.has_ready.store(false, std::memory_order_relaxed); // the lock orders it
 }
 
 void Coherence::issued(Operation& kernel, std::size_t stream, std::uint64_t position, std::vector<Operation*>& ready) {
@@ -340,7 +341,7 @@ bool Coherence::is_being_written(const DataState& data) const {
 }
 
 NodeSet Coherence::valid_nodes(const DataState& data) {
-    const Residency* residency = data.residency.load(std::memory_order_acquire);
+    const Residency* residency = data.residency.load(std::memory_order_acquire); // the record may be new
     return residency ? residency->valid_nodes() : only(host_node);
 }
 

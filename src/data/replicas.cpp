@@ -36,7 +36,7 @@ Residency& Replicas::track(DataState& data) {
     record.may_be_blank = false;
     record.set_valid(only(host_node));
     record.replicas[host_node].version = ++record.version;
-    data.residency.store(&record, std::memory_order_release);
+    data.residency.store(&record, std::memory_order_release); // policies read it without the lock
     return record;
 }
 
@@ -67,6 +67,7 @@ void Replicas::tidy(Residency& residency) {
     }
     if (residency.uses > 0 || residency.valid_nodes() != only(host_node)) return;
     residency.readers.clear();
+    // It releases the host's copy to tasks that then take no lock.
     std::exchange(residency.data, nullptr)->residency.store(nullptr, std::memory_order_release);
     free_records_.push_back(&residency);
 }

@@ -23,7 +23,7 @@ constexpr NodeSet only(NodeId node) {
 /// A replica is modified if it alone is valid, and shared if others are too.
 struct Residency {
     DataState* data = nullptr;
-    std::atomic<NodeSet> valid{0}; ///< Policies read it without the lock, as a hint.
+    std::atomic<NodeSet> valid{0}; ///< Relaxed: the lock orders it, and without the lock it is a hint.
     std::vector<Replica> replicas; ///< By node.
     OperationRef writer;
     std::vector<OperationRef> readers; ///< Kernels and copies since the writer.

@@ -14,6 +14,7 @@ public:
     bool enter(Task& task) {
         for (Task* top = newcomers_.load(std::memory_order_relaxed);;) { // the exchange checks it
             task.next_in_line = top;
+            // It acquires the last holder's writes, or releases the task to the present one.
             if (newcomers_.compare_exchange_weak(top, top ? &task : &nobody, std::memory_order_acq_rel)) return !top;
         }
     }

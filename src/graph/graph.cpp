@@ -13,7 +13,7 @@ constexpr std::uint32_t chunk_successors = std::tuple_size_v<decltype(SuccessorC
 
 constexpr TaskType join_type{{}, 0, 1, [](void* /*to*/, void* /*from*/) {}, nullptr, false};
 
-/// Returns false, without the lock, if the reference has expired.
+/// Returns false, without the lock, if the reference has expired. Like any lock, it acquires and then releases.
 bool lock_successors(TaskRef ref) {
     for (Backoff backoff; !ref.expired(); backoff()) {
         std::uint64_t unlocked = ref.stamp;
@@ -59,7 +59,7 @@ Task& Graph::create(Role role, const TaskType& type, void* closure, std::span<co
     task.edges = 0;
     task.successor_count = 0;
     task.operand_count = static_cast<std::uint16_t>(operands.size());
-    task.traits.store(0, std::memory_order_relaxed);
+    task.traits.store(0, std::memory_order_relaxed); // likewise
     task.role = role;
     task.priority = 0;
     task.epoch = 0;
@@ -156,6 +156,7 @@ bool Graph::extend(TaskRef join, Task& task) {
 }
 
 void Graph::seal(Task& task) {
+    // Here and in `unblock`, each thread releases what it did, and the last acquires it all.
     const std::int32_t surplus = unsealed - task.edges;
     if (surplus == unsealed || task.blockers.fetch_sub(surplus, std::memory_order_acq_rel) == surplus) put_ready(task);
 }
@@ -182,6 +183,7 @@ void Graph::release(Task& task) {
     const std::uint64_t stamp = TaskRef::to(task).stamp;
     for (Backoff backoff;; backoff()) {
         std::uint64_t unlocked = stamp;
+        // It acquires the successors, and releases the task's results to those who find it expired.
         if (task.stamp.compare_exchange_weak(unlocked, stamp + 2, std::memory_order_acq_rel)) break;
     }
     for_each_successor(task, [](const Task& successor) { successor.prefetch(); });

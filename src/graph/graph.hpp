@@ -54,7 +54,7 @@ public:
 
     /// @name Tasks that are never sealed, and run many times
     /// @{
-    /// Makes the task wait for all its edges again.
+    /// Makes the task wait for all its edges again. Relaxed: whatever starts the next run publishes it.
     static void arm(Task& task) { task.blockers.store(task.edges, std::memory_order_relaxed); }
     /// As `release`, but the task keeps its edges, and is armed. It may be running again before this returns.
     void release_and_arm(Task& task);

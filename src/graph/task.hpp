@@ -56,7 +56,7 @@ struct alignas(cache_line) Task {
     std::int32_t edges; ///< Counted privately while the task is being linked.
     std::uint32_t successor_count;
     std::uint16_t operand_count;
-    std::atomic<std::uint16_t> traits; ///< Only its owner uses `set`, but others may look; so relaxed.
+    std::atomic<std::uint16_t> traits; ///< Only its owner uses `set`, but others may look, and add `costed`.
     std::int32_t priority;
     std::uint32_t epoch; ///< How often failures had been collected when it was submitted.
     Role role;
@@ -81,13 +81,15 @@ struct alignas(cache_line) Task {
     };
     std::atomic<CostRecord*> cost;
 
+    /// Relaxed: whatever hands a task over orders its traits.
     [[nodiscard]] bool has(Trait trait) const {
         return (traits.load(std::memory_order_relaxed) & static_cast<unsigned>(trait)) != 0;
     }
+    /// It acquires and releases, for it may copy a `costed` that publishes another thread's `cost`.
     void set(Trait trait, bool value = true) {
-        const unsigned others = traits.load(std::memory_order_relaxed) & ~static_cast<unsigned>(trait);
+        const unsigned others = traits.load(std::memory_order_acquire) & ~static_cast<unsigned>(trait);
         traits.store(static_cast<std::uint16_t>(others | (value ? static_cast<unsigned>(trait) : 0)),
-                     std::memory_order_relaxed);
+                     std::memory_order_release);
     }
 
     /// Priority and urgency as one number. The bits of a float that is not negative are in the order of its value.
@@ -125,7 +127,7 @@ struct TaskRef {
     Task* task = nullptr;
     std::uint64_t stamp = 0;
 
-    /// The task must be one that cannot finish during the call.
+    /// The task must be one that cannot finish during the call, so its stamp needs no ordering.
     static TaskRef to(Task& task) { return {&task, task.stamp.load(std::memory_order_relaxed) & ~std::uint64_t{1}}; }
 
     /// Acquires, so that what an expired task did is visible.

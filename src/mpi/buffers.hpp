@@ -30,7 +30,7 @@ private:
     [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
     std::shared_ptr<std::pmr::memory_resource> source_;
-    std::atomic<std::size_t> used_{0}; ///< Changed under the lock, and read without it.
+    std::atomic<std::size_t> used_{0}; ///< Changed under the lock, and read without it as a hint; so relaxed.
     std::atomic<std::size_t> peak_{0};
     std::mutex mutex_;
     std::unordered_map<std::size_t, std::vector<void*>> spare_; ///< By size.

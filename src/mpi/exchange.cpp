@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 /// A flood of messages must not keep a thread from all else.
 constexpr int most_at_once = 256;
 
-/// For a count that one thread at a time changes.
+/// For a count that one thread at a time changes. Relaxed: it guards no data.
 void increment(std::atomic<std::uint64_t>& count) {
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
@@ -120,7 +120,7 @@ bool Exchange::poll() noexcept {
 /// Most transports move a large payload only while both ends poll. Counting that as an event now and then keeps an idle
 /// worker at it, which still yields its core in between.
 bool Exchange::is_moving_payloads() {
-    is_moving_.store(wire_.is_moving(), std::memory_order_relaxed);
+    is_moving_.store(wire_.is_moving(), std::memory_order_relaxed); // a hint
     if (!wire_.is_moving() || Clock::now() < next_reminder_) return false;
     next_reminder_ = Clock::now() + 500us;
     return true;
@@ -156,6 +156,7 @@ bool Exchange::advance_agreement() {
         stop_transfers(text);
     };
     bool progress = agreement_.is_open() && agreement_.begin(wire_, on_imbalance);
+    // Relaxed: a later poll sees what this one misses.
     const bool is_due = wants_journal_.load(std::memory_order_relaxed) && wants_journal_.exchange(false);
     journal_.ship(wire_, progress || is_due);
 
@@ -266,6 +267,7 @@ Outcome Exchange::wait_for_verdict() {
 }
 
 void Exchange::rouse() {
+    // Relaxed: a doze that this misses ends by itself.
     if (!is_dozing_.load(std::memory_order_relaxed) || !is_dozing_.exchange(false)) return;
     const std::scoped_lock lock{mutex_};
     roused_.notify_one();

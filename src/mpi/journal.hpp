@@ -21,10 +21,10 @@ public:
         const std::string* text = &name.text();
         Known& known = recent_[reinterpret_cast<std::uintptr_t>(text) / alignof(std::max_align_t) % recent_.size()];
         if (known.text != text) known = {text, learn(*text)};
-        const std::size_t count = count_.load(std::memory_order_relaxed);
+        const std::size_t count = count_.load(std::memory_order_relaxed); // only this thread writes it
         history_ = mix(history_, details + known.digest);
         batch_[count] = {short_name(known.digest), static_cast<std::uint16_t>(history_ >> 48)};
-        count_.store(count + 1, std::memory_order_release);
+        count_.store(count + 1, std::memory_order_release); // publishes the call to `ship`
         if (count + 1 < batch_.size()) return false;
         start_batch();
         return true;

@@ -167,6 +167,7 @@ void MachineView::consult_options(Task& task) const {
 
 CostRecord& MachineView::cost_record(Task& task) const {
     // Policies may ask about one task from several threads, and about tasks that are still being submitted.
+    // The trait publishes `cost`, and that the record, as a rival may store it again.
     constexpr auto costed = static_cast<std::uint16_t>(Trait::costed);
     if ((task.traits.load(std::memory_order_acquire) & costed) != 0) return *task.cost.load(std::memory_order_acquire);
     const Footprint footprint{task.name, task.type, task.type->entries.size(), task.flops,

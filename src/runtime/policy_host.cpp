@@ -28,6 +28,7 @@ PolicyHost::PolicyHost(Engine& engine) : engine_{&engine}, stand_in_{find_policy
 
 template <class Call>
 auto PolicyHost::call(Call action) -> decltype(action(std::declval<Scheduler&>())) {
+    // A late answer only gives the dismissed policy one more call.
     if (dismissed_.load(std::memory_order_acquire)) return action(*stand_in_);
     try {
         if (!serializer_) return action(*chosen_);
@@ -98,6 +99,7 @@ void PolicyHost::push(Task& task, std::optional<WorkerId> origin) {
 bool PolicyHost::push_leaving_cpus(Task& task, std::optional<WorkerId> origin) {
     // Once a policy has the task, it may run and be gone at any moment.
     const bool is_restricted = yoke::Task{&task}.is_restricted();
+    // It releases the task to a dismissal. One at this very moment may miss it, and the stall watch then finds it.
     task.with_policy.store(true, std::memory_order_release);
     // If the policy throws, its stand-in has the task, and the default route wakes everyone.
     const Route route = call([&](Scheduler& policy) { return policy.push(yoke::Task{&task}, origin); });

@@ -17,6 +17,7 @@ public:
     /// Returns false if it is full.
     bool push(T* item) {
         const std::int64_t bottom = bottom_.load(std::memory_order_relaxed); // only the owner writes it
+        // It acquires, so that a thief has read a slot before it is used again.
         if (bottom - top_.load(std::memory_order_acquire) >= capacity) return false;
         slot(bottom).store(item, std::memory_order_relaxed); // published by the next store
         bottom_.store(bottom + 1, std::memory_order_release);
@@ -26,12 +27,13 @@ public:
     T* pop() {
         const std::int64_t last = bottom_.load(std::memory_order_relaxed) - 1;
         if (last < top_.load(std::memory_order_relaxed)) return nullptr; // top only grows, so this is certain
+        // Sequentially consistent, as in `steal`: either the owner sees the theft, or the thief sees the claim.
         bottom_.store(last);
         std::int64_t top = top_.load();
         T* item = top <= last ? slot(last).load(std::memory_order_relaxed) : nullptr;
         if (top < last) return item;
         if (top == last && !top_.compare_exchange_strong(top, top + 1)) item = nullptr;
-        bottom_.store(last + 1, std::memory_order_release);
+        bottom_.store(last + 1, std::memory_order_release); // a thief may acquire the slots through any store
         return item;
     }
 

@@ -65,7 +65,7 @@ const Worker* Session::worker_on(unsigned node) const {
 }
 
 Session& session() {
-    Started* current = started.load(std::memory_order_acquire);
+    Started* current = started.load(std::memory_order_acquire); // another thread may have built it
     if (!current) throw UsageError{"starpu_init has not been called"};
     return current->session;
 }

@@ -22,7 +22,7 @@ std::mutex ending_mutex;
 std::atomic<void (*)()> task_waiter{nullptr};
 
 starpu_task_status status_of_task(starpu_task& task) {
-    return std::atomic_ref{task.status}.load(std::memory_order_acquire);
+    return std::atomic_ref{task.status}.load(std::memory_order_acquire); // with all that led to the status
 }
 
 /// None if it is already over.

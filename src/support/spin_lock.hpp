@@ -61,6 +61,7 @@ private:
 };
 
 /// A count that one thread changes and any may read, which needs no locked instruction.
+/// A reader also sees all that the thread did before counting.
 class Tally {
 public:
     void add(std::uint64_t amount = 1) {

@@ -27,7 +27,7 @@ public:
         ::new (next_) Record{record};
         if (!tail.empty()) std::memcpy(next_ + sizeof record, tail.data(), tail.size());
         next_ += bytes;
-        last_->filled.store(next_, std::memory_order_release);
+        last_->filled.store(next_, std::memory_order_release); // publishes the record to a reader
     }
 
     /// The runs of whole records that it has now.

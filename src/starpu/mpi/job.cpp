@@ -104,7 +104,7 @@ bool Backlog::is_all_that_is_pending() const {
 }
 
 Job& job() {
-    Job* found = current_job.load(std::memory_order_acquire);
+    Job* found = current_job.load(std::memory_order_acquire); // another thread may have built it
     if (!found) throw UsageError{"starpu_mpi_init has not been called"};
     return *found;
 }
