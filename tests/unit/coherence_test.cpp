@@ -266,6 +266,15 @@ TEST_F(Replication, SalvageDoesNotWaitForAFailedWriterThatWaitsForIt) {
     EXPECT_EQ(arrivals.size(), 1U);
 }
 
+TEST_F(Replication, ACopyOnALostDeviceDoesNotMakeAVictimClean) {
+    run(1, Mode::write, "a");
+    run(2, Mode::read, "a");
+    lose(*admit(1, Mode::read, "a"));
+    EXPECT_EQ(admit(2, Mode::read, "bcd"), nullptr);
+    EXPECT_EQ(settle(), "av");
+    EXPECT_FALSE(data('a').poison.is_set());
+}
+
 TEST_F(Replication, ARescuedResultIsNotDownloadedOver) {
     run(1, Mode::write, "b");
     Operation& writer = *admit(1, Mode::write, "a");
