@@ -32,6 +32,8 @@ set_target_properties(yoke_cli PROPERTIES OUTPUT_NAME yoke)
 target_link_libraries(yoke_cli PRIVATE yoke_report CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_definitions(yoke_cli PRIVATE YOKE_VERSION="${PROJECT_VERSION}")
 yoke_compile_quickly(yoke_cli)
+# Of two copies of a template the linker keeps the first, and the reader must get the optimized one.
+target_link_options(yoke_cli PRIVATE LINKER:--whole-archive $<TARGET_FILE:yoke_report> LINKER:--no-whole-archive)
 yoke_install_program(yoke_cli)
 
 foreach(backend cuda opencl upmem)

@@ -13,7 +13,7 @@ struct Analysis {
     Trace trace;
     Schedule schedule{trace};
     Breakdown breakdown{trace, schedule};
-    CriticalPath path{trace};
+    CriticalPath path{trace, schedule};
     Totals totals{trace, schedule, path};
     Idle idle{trace, schedule};
 

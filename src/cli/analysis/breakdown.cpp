@@ -8,7 +8,7 @@ namespace {
 /// A longer gap is more than it takes to wake a worker or to launch a kernel.
 constexpr Time longest_dispatch = 200e3;
 /// A longer gap between two submissions is the program's own work.
-constexpr Time longest_submission = 10e3;
+constexpr Time longest_submission = 20e3;
 
 /// Something that held a step up, and until when.
 struct Holdup {
@@ -79,8 +79,7 @@ public:
     }
 
     void follow() {
-        Holdup step;
-        for (Index rank = 0; rank < ranks_.size(); ++rank) step.consider(last_end(rank, now_));
+        Holdup step = last_end_anywhere();
         step.waiter = &Breakdown::Tasks::for_program;
         while (step.type != Holdup::Type::nothing && now_ > schedule_.run.start) {
             step = step.type == Holdup::Type::program ? pass_program(step.index)
@@ -115,10 +114,16 @@ private:
         return {std::min(span.end, now_), type, index, waiter};
     }
 
-    Holdup last_end(Index rank, Time time) {
-        const auto next = ranks_[rank].first_end_after(time);
+    Holdup last_end(Index rank) {
+        const auto next = ranks_[rank].first_end_after(now_);
         if (next == ranks_[rank].ends.begin()) return {};
         return held_by((next - 1)->type, (next - 1)->index);
+    }
+
+    Holdup last_end_anywhere() {
+        Holdup last;
+        for (Index rank = 0; rank < ranks_.size(); ++rank) last.consider(last_end(rank));
+        return last;
     }
 
     /// What kept a node from being ready.
@@ -163,7 +168,7 @@ private:
         }
         const Index rank = trace_.memories[copy.to].rank;
         const Index user = schedule_.copies[index].user;
-        Holdup holdup = last_end(rank, now_);
+        Holdup holdup = last_end(rank);
         if (user != none && trace_.nodes[user].submit <= now_)
             holdup.consider({trace_.nodes[user].submit, Holdup::Type::program, rank});
         return holdup.type == Holdup::Type::nothing ? Holdup{now_, Holdup::Type::program, rank} : cross_gap_to(holdup);
@@ -194,8 +199,9 @@ private:
         parts_.program += running - std::min(submitting, running);
         if (!wait) return {};
 
-        Holdup holdup = last_end(rank, now_);
-        holdup.waiter = history.full_window.length_within(*wait) > 0 ? &Breakdown::Tasks::for_worker
+        Holdup holdup = last_end(rank);
+        if (now_ - holdup.until > longest_dispatch) holdup = last_end_anywhere(); // it may have waited for other ranks
+        holdup.waiter = history.full_window.length_within(*wait) > 0 ? &Breakdown::Tasks::for_window
                                                                      : &Breakdown::Tasks::for_program;
         holdup.consider({wait->start, Holdup::Type::program, rank});
         return cross_gap_to(holdup);

@@ -13,8 +13,9 @@ struct Breakdown {
         Time for_worker = 0; ///< The next task in its worker's queue.
         Time for_rival = 0;  ///< A task that commutes on the same data.
         Time for_program = 0;
+        Time for_window = 0; ///< The program, to submit more.
 
-        [[nodiscard]] Time total() const { return for_successor + for_worker + for_rival + for_program; }
+        [[nodiscard]] Time total() const { return for_successor + for_worker + for_rival + for_program + for_window; }
     };
 
     Breakdown(const Trace& trace, const Schedule& schedule);

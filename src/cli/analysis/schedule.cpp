@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <tuple>
 
 namespace yoke::cli {
@@ -68,6 +69,38 @@ void seat_tasks(const Trace& trace, Schedule& schedule) {
             spans.push_back(stint.span);
         }
         worker.busy = Intervals{std::move(spans)};
+    }
+}
+
+void find_times_alone(const Trace& trace, Schedule& schedule) {
+    const auto likeness = [&](Index node) {
+        double bytes = 0;
+        for (const Trace::Operand& operand : trace.operands[node]) bytes += trace.handles[operand.handle].bytes;
+        return std::tuple{trace.nodes[node].name, trace.nodes[node].flops, trace.nodes[node].stands_for, bytes};
+    };
+    for (Index node = 0; node < trace.nodes.size(); ++node)
+        schedule.nodes[node].alone = trace.nodes[node].role == Trace::Role::task ? trace.nodes[node].span.length() : 0;
+
+    for (const Schedule::Worker& worker : schedule.workers) {
+        const auto& stints = worker.stints;
+        std::vector<Index> stretched;
+        Time busy_until = 0;
+        for (auto stint = stints.begin(); stint != stints.end(); ++stint) {
+            const bool meets_next = stint + 1 != stints.end() && (stint + 1)->span.start < stint->span.end;
+            if (meets_next || stint->span.start < busy_until) stretched.push_back(stint->node);
+            busy_until = std::max(busy_until, stint->span.end);
+        }
+        if (stretched.empty()) continue;
+        std::map<decltype(likeness(0)), Time> shortest;
+        for (const Trace::Stint& stint : stints) {
+            if (trace.nodes[stint.node].outcome != Trace::Outcome::done) continue;
+            Time& least = shortest.try_emplace(likeness(stint.node), stint.span.length()).first->second;
+            least = std::min(least, stint.span.length());
+        }
+        for (const Index node : stretched) {
+            if (const auto like = shortest.find(likeness(node)); like != shortest.end())
+                schedule.nodes[node].alone = std::min(schedule.nodes[node].alone, like->second);
+        }
     }
 }
 
@@ -143,6 +176,7 @@ Schedule::Schedule(const Trace& trace)
     : run{extent(trace)}, nodes(trace.nodes.size()), copies(trace.copies.size()), workers(trace.workers.size()) {
     for (const Trace::Rank& rank : trace.ranks) waits.emplace_back(rank.waits);
     seat_tasks(trace, *this);
+    find_times_alone(trace, *this);
     find_rivals(trace, *this);
     const Marks arrivals = mark_copies(trace);
     find_inputs(trace, arrivals, *this);

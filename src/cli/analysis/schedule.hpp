@@ -7,7 +7,9 @@ namespace yoke::cli {
 /// What each node of a trace had to wait for.
 struct Schedule {
     struct Node {
-        Time ready = 0;           ///< It was submitted, and `predecessor` and `rival` had ended. At most its start.
+        Time ready = 0; ///< It was submitted, and `predecessor` and `rival` had ended. At most its start.
+        /// A task's length. Kernels that overlap stretch each other, so one of those has that of its shortest like.
+        Time alone = 0;
         Index predecessor = none; ///< Of the nodes that it follows, the last to end.
         Index rival = none;       ///< Of the earlier tasks that commute on its data, the last to end.
         Index previous = none;    ///< Of the earlier tasks on its workers, the last to end.

@@ -40,7 +40,7 @@ std::vector<Totals::Kind> sum_kinds(const Trace& trace, const Schedule& schedule
     return kinds;
 }
 
-std::vector<Totals::Codelet> sum_codelets(const Trace& trace, const CriticalPath& path,
+std::vector<Totals::Codelet> sum_codelets(const Trace& trace, const Schedule& schedule, const CriticalPath& path,
                                           std::span<const Totals::Kind> kinds) {
     std::vector<Index> kind_of(trace.workers.size());
     for (Index kind = 0; kind < kinds.size(); ++kind) {
@@ -57,12 +57,13 @@ std::vector<Totals::Codelet> sum_codelets(const Trace& trace, const CriticalPath
         codelet.tasks += node.stands_for;
         codelet.flops += node.flops;
         codelet.time += time;
+        codelet.alone += schedule.nodes[index].alone;
         codelet.shortest = std::min(codelet.shortest, each);
         codelet.longest = std::max(codelet.longest, each);
-        if (path.includes[index]) codelet.critical += time;
+        if (path.includes[index]) codelet.critical += schedule.nodes[index].alone;
     }
     auto codelets = tally.take();
-    std::ranges::sort(codelets, std::greater{}, &Totals::Codelet::time);
+    std::ranges::sort(codelets, std::greater{}, &Totals::Codelet::alone);
     return codelets;
 }
 
@@ -99,7 +100,7 @@ std::vector<Totals::Link> sum_links(const Trace& trace, const Schedule& schedule
 
 } // namespace
 
-CriticalPath::CriticalPath(const Trace& trace) : includes(trace.nodes.size()) {
+CriticalPath::CriticalPath(const Trace& trace, const Schedule& schedule) : includes(trace.nodes.size()) {
     std::vector<Time> lengths(trace.nodes.size());
     std::vector<Index> before(trace.nodes.size(), none);
     Index last = none;
@@ -110,7 +111,7 @@ CriticalPath::CriticalPath(const Trace& trace) : includes(trace.nodes.size()) {
         for (const Index other : trace.after[node]) follow(other);
         for (const Trace::Message& message : trace.messages_to(node)) follow(message.send);
         if (before[node] != none) lengths[node] = lengths[before[node]];
-        if (trace.nodes[node].role == Trace::Role::task) lengths[node] += trace.nodes[node].span.length();
+        lengths[node] += schedule.nodes[node].alone;
         if (last == none || lengths[node] > lengths[last]) last = node;
     }
     if (last != none) length = lengths[last];
@@ -122,7 +123,8 @@ CriticalPath::CriticalPath(const Trace& trace) : includes(trace.nodes.size()) {
 }
 
 Totals::Totals(const Trace& trace, const Schedule& schedule, const CriticalPath& path)
-    : kinds{sum_kinds(trace, schedule)}, codelets{sum_codelets(trace, path, kinds)}, links{sum_links(trace, schedule)} {
+    : kinds{sum_kinds(trace, schedule)}, codelets{sum_codelets(trace, schedule, path, kinds)},
+      links{sum_links(trace, schedule)} {
     std::vector<Time> times;
     for (const Trace::Node& node : trace.nodes) {
         if (!has_run(node)) continue;

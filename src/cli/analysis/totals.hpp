@@ -4,9 +4,9 @@
 
 namespace yoke::cli {
 
-/// The chain of dependent tasks that takes longest, with each as long as it was and no time between them.
+/// The chain of dependent tasks that takes longest, with each as long as it would be alone and no time between them.
 struct CriticalPath {
-    explicit CriticalPath(const Trace& trace);
+    CriticalPath(const Trace& trace, const Schedule& schedule);
 
     Time length = 0;
     std::vector<Index> tasks;   ///< From the first.
@@ -22,9 +22,10 @@ struct Totals {
         double tasks = 0;
         double flops = 0;
         Time time = 0;
+        Time alone = 0;
         Time shortest = 0;
         Time longest = 0;
-        Time critical = 0; ///< The part of `time` that is on the critical path.
+        Time critical = 0; ///< The part of `alone` that is on the critical path.
     };
 
     /// The workers of one kind, on all ranks.
@@ -54,7 +55,7 @@ struct Totals {
     Totals(const Trace& trace, const Schedule& schedule, const CriticalPath& path);
 
     std::vector<Kind> kinds;       ///< By `mean_busy`.
-    std::vector<Codelet> codelets; ///< By `time`.
+    std::vector<Codelet> codelets; ///< By `alone`.
     std::vector<Link> links;       ///< By `busy`.
     double tasks = 0;
     Time median_task = 0;

@@ -72,29 +72,35 @@ private:
         const Time area = totals_.area_bound();
         // A lone worker is as busy as a chain is long, and it is the chain that more workers would not shorten.
         if (area == 0 || (run_.path.length >= close && run_.path.length >= 0.95 * area)) return dependencies();
-        const Time most = std::max({tasks.for_successor, tasks.for_worker, tasks.for_rival, tasks.for_program});
+        const Time most =
+            std::max({tasks.for_successor, tasks.for_worker, tasks.for_rival, tasks.for_program, tasks.for_window});
         if (area >= close) return work();
         if (most == tasks.for_rival) return commuting();
         if (most == tasks.for_program) return waits();
+        if (most == tasks.for_window) return window();
         return most == tasks.for_successor && run_.path.length >= most ? dependencies() : imbalance();
     }
 
     [[nodiscard]] Verdict work() const {
         const std::string name =
-            heaviest([](const Totals::Codelet& entry) { return entry.kind == 0 ? entry.time : 0; });
+            heaviest([](const Totals::Codelet& entry) { return entry.kind == 0 ? entry.alone : 0; });
         std::string advice = fmt::format("Make {} faster, or add workers. No other order of the same tasks on the same "
                                          "kinds of worker could save more than {}.",
                                          name, duration_text(std::max(0.0, run_.duration() - totals_.area_bound())));
         const Totals::Kind& slackest = totals_.kinds.back();
-        if (slackest.mean_busy < totals_.area_bound() / 2) advice += fmt::format(" Meanwhile {}.", load(slackest));
+        if (slackest.mean_busy == 0) {
+            advice += fmt::format(" No task ran on a {} worker.", slackest.name);
+        } else if (slackest.mean_busy < totals_.area_bound() / 2) {
+            advice += fmt::format(" Meanwhile {}.", load(slackest));
+        }
         return limited_by(Limit::work,
-                          fmt::format("the tasks’ own work: {}, above all with {}", load(totals_.kinds.front()), name),
+                          fmt::format("the tasks’ own work: {}, chiefly with {}", load(totals_.kinds.front()), name),
                           advice);
     }
 
     [[nodiscard]] Verdict dependencies() const {
         const CriticalPath& path = run_.path;
-        const auto time_of = [&](Index node) { return trace_.nodes[node].span.length(); };
+        const auto time_of = [&](Index node) { return run_.schedule.nodes[node].alone; };
         const Index longest = std::ranges::max(path.tasks, {}, time_of);
         if (const Trace::Node& task = trace_.nodes[longest]; time_of(longest) >= close_to_bound * path.length) {
             return limited_by(Limit::long_task,
@@ -131,6 +137,15 @@ private:
             "Submit more before waiting, since Yoke keeps the order anyway; or split the longest tasks.");
     }
 
+    [[nodiscard]] Verdict window() const {
+        return limited_by(
+            Limit::window,
+            fmt::format(
+                "its window of pending tasks: the program waited for room to submit more for {} of the time, and {}",
+                share(parts_.tasks.for_window), load(totals_.kinds.front())),
+            "Raise YOKE_WINDOW, so that Yoke sees the tasks that could run meanwhile.");
+    }
+
     [[nodiscard]] Verdict imbalance() const {
         const auto busy = [&](Index worker) { return run_.schedule.workers[worker].busy.length(); };
         const auto [least, most] = std::ranges::minmax(totals_.kinds.front().workers, {}, busy);
@@ -156,13 +171,12 @@ private:
             reloaded += other.to == device ? other.reloaded_bytes : 0;
         }
         if (reloaded > many_reloads * arrived) {
-            return limited_by(
-                Limit::memory,
-                fmt::format("the memory of {}: copies take {} of the time, and {} of what they brought to "
-                            "its {} had been evicted from there",
-                            trace_.memory_name(device), share(parts_.copies), percent_text(reloaded, arrived),
-                            bytes_text(trace_.memories[device].capacity)),
-                "Give it more memory, or finish with each piece of data before going on to the next.");
+            return limited_by(Limit::memory,
+                              fmt::format("the memory of {}, which holds {}: copies take {} of the time, and {} of the "
+                                          "data that they brought had been evicted",
+                                          trace_.memory_name(device), bytes_text(trace_.memories[device].capacity),
+                                          share(parts_.copies), percent_text(reloaded, arrived)),
+                              "Give it more memory, or finish with each piece of data before going on to the next.");
         }
         return limited_by(
             Limit::copies,

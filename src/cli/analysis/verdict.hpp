@@ -12,6 +12,7 @@ enum class Limit : std::uint8_t {
     commuting,
     imbalance,
     waits,
+    window,
     copies,
     memory,
     messages,

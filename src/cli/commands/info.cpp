@@ -100,6 +100,8 @@ void show_configuration(const Config& config) {
         {"YOKE_WINDOW", count(config.window)},
         {"YOKE_SCHED", config.scheduler},
         {"YOKE_CACHE_DIR", text(config.cache_path())},
+        {"YOKE_TRACE", text(config.trace)},
+        {"YOKE_TRACE_MEMORY", size(config.trace_memory)},
     };
 
     std::map<std::string, std::string> environment;
@@ -128,7 +130,9 @@ void info() {
     std::vector<WorkerInfo> workers;
     std::exception_ptr failure;
     try {
-        const Runtime rt{config};
+        Config untraced = config;
+        untraced.trace.clear(); // or the trace of a real run would be replaced
+        const Runtime rt{untraced};
         workers.assign(rt.workers().begin(), rt.workers().end());
         show_workers(workers);
         show_memories(config, workers);

@@ -1,3 +1,4 @@
+#include "analysis/verdict.hpp"
 #include "commands/commands.hpp"
 #include "commands/same_file.hpp"
 #include "commands/table.hpp"
@@ -5,8 +6,6 @@
 #include "replay/replay.hpp"
 #include "text.hpp"
 #include "trace/reader.hpp"
-
-#include "analysis/verdict.hpp"
 
 #include <yoke/scheduler.hpp>
 #include <yoke/simulation.hpp>
@@ -80,6 +79,7 @@ void simulate(const SimulateOptions& options) {
     for (const std::string& policy : policies) {
         Config config;
         config.scheduler = policy;
+        config.trace = options.output;
         config.window = trace.ranks[rank].window;
         outcomes.push_back({policy, yoke::simulate(
                                         machine, [&](Runtime& rt) { replay.run(rt); }, config)});

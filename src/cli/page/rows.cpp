@@ -82,7 +82,7 @@ private:
     void write_lanes(std::vector<Bar> bars) {
         const auto lanes = into_lanes(std::move(bars));
         write_each(lanes.size(), [&](Index lane) {
-            Bar last{};
+            Bar last{{0, run_.schedule.run.start}, 0};
             write_each(lanes[lane].size(), [&](Index index) {
                 const Bar& bar = lanes[lane][index];
                 write_numbers({bar.span.start - last.span.end, bar.span.length(), static_cast<double>(bar.type),
@@ -136,7 +136,7 @@ private:
 
     /// Two differences for each sample.
     void write_use(std::span<const Trace::Memory::Sample> use) {
-        Trace::Memory::Sample last{};
+        Trace::Memory::Sample last{run_.schedule.run.start, 0};
         write_each(use.size(), [&](Index index) {
             write_numbers({use[index].time - last.time, use[index].bytes - last.bytes});
             last = use[index];

@@ -23,6 +23,7 @@ Json codelet_table(const Totals& totals) {
                         {"tasks", codelet.tasks},
                         {"flops", codelet.flops},
                         {"time", codelet.time},
+                        {"alone", codelet.alone},
                         {"shortest", codelet.shortest},
                         {"longest", codelet.longest},
                         {"critical", codelet.critical}});
@@ -53,6 +54,7 @@ Json worker_list(const Analysis& run) {
                            {"kind", worker.kind},
                            {"model", worker.model},
                            {"rank", worker.rank},
+                           {"isUsed", !run.schedule.workers[index].stints.empty()},
                            {"busy", run.schedule.workers[index].busy.length()},
                            {"idle", run.idle.workers[index].totals}});
     }
@@ -87,7 +89,7 @@ Json critical_path(const Analysis& run) {
         tasks.push_back({{"name", node.name},
                          {"id", node.id},
                          {"worker", node.worker == none ? "inline" : run.trace.worker_name(node.worker)},
-                         {"start", node.span.start},
+                         {"start", node.span.start - run.schedule.run.start},
                          {"length", node.span.length()}});
     }
     return {{"length", run.path.length}, {"count", run.path.tasks.size()}, {"longest", std::move(tasks)}};
@@ -104,7 +106,6 @@ std::string summary_json(const Analysis& analysis, std::string_view title) {
                  {"sentence", verdict.sentence},
                  {"advice", verdict.advice},
                  {"caveats", caveats(analysis.trace)},
-                 {"start", analysis.schedule.run.start},
                  {"duration", analysis.duration()},
                  {"tasks", analysis.totals.tasks},
                  {"medianTask", analysis.totals.median_task},

@@ -4,7 +4,7 @@
 
 namespace yoke::cli {
 
-/// All the text of the page, and the figures outside its timeline. Times are nanoseconds.
+/// All the text of the page, and the figures outside its timeline. Times are nanoseconds from the start of the run.
 std::string summary_json(const Analysis& analysis, std::string_view title);
 
 } // namespace yoke::cli

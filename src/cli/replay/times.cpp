@@ -4,10 +4,10 @@
 
 namespace yoke::cli {
 
-TracedTimes::TracedTimes(const Trace& trace, const Schedule& schedule) : trace_{trace} {
+TracedTimes::TracedTimes(const Trace& trace, const Schedule& schedule) : trace_{trace}, schedule_{schedule} {
     for (const Schedule::Worker& worker : schedule.workers) {
         Time sum = 0;
-        for (const Trace::Stint& stint : worker.stints) sum += stint.span.length();
+        for (const Trace::Stint& stint : worker.stints) sum += schedule.nodes[stint.node].alone;
         shares_.push_back(sum > 0 ? worker.busy.length() / sum : 1);
     }
     for (Index task = 0; task < trace.nodes.size(); ++task) {
@@ -24,7 +24,7 @@ std::string_view TracedTimes::simulated_kind(Index task) const {
 }
 
 double TracedTimes::own(Index task) const {
-    return trace_.nodes[task].span.length() * shares_[trace_.nodes[task].worker] / 1e9;
+    return schedule_.nodes[task].alone * shares_[trace_.nodes[task].worker] / 1e9;
 }
 
 std::optional<double> TracedTimes::on(Index task, std::string_view kind) const {

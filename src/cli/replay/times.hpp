@@ -27,7 +27,8 @@ private:
     [[nodiscard]] std::string_view simulated_kind(Index task) const;
 
     const Trace& trace_;
-    std::vector<double> shares_; ///< By worker. Kernels that overlap share the time in which their device was busy.
+    const Schedule& schedule_;
+    std::vector<double> shares_; ///< By worker, what makes its tasks add up to the time in which it was busy.
     std::map<Key, Mean> means_;
 };
 

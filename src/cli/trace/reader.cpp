@@ -24,7 +24,9 @@ Time time_at(const Fields& fields, std::string_view key, std::optional<double> o
 
 Span span_of(const Fields& event) {
     const Time start = time_at(event, "ts");
-    return {start, start + time_at(event, "dur")};
+    const Time end = start + time_at(event, "dur");
+    if (end > limits::microseconds * 1e3) throw Damage{"the event ends after more than a hundred days"};
+    return {start, end};
 }
 
 double bytes_at(const Fields& args, std::string_view key = "bytes") {

@@ -72,7 +72,7 @@ class Painter {
       context.drawImage(this.#lines, 0, line, pixels, 1, gutter, top, pixels / scale, height);
       if (height < 12) return;
       for (const { text, colour, from, to } of labels[line]) {
-        context.fillStyle = frame.palette.text(colour === "faded" ? "quiet" : "on-colour");
+        context.fillStyle = frame.palette.text(colour === "faded" ? "text" : "on-colour");
         context.fillText(shortened(context, text, (to - from) / scale - 8), gutter + from / scale + 4, top + height / 2 + 0.5);
       }
     });
@@ -97,13 +97,13 @@ function paintLevel({ context, palette, gutter, width, start, end }, { level, me
     const filled = (height * level.peak(start + x * step, start + (x + 1) * step)) / full;
     context.fillRect(gutter + x, top + height - filled, 1, filled);
   }
-  context.fillStyle = palette.text("quiet");
+  context.fillStyle = palette.text("text");
   context.fillText(`${bytesText(full)} ${isNearFull ? "capacity" : "peak"}`, gutter + 4, top + 9);
 }
 
 function paintAxis({ context, palette, gutter, width, start, end }) {
   const perPixel = (end - start) / (width - gutter);
-  const least = Math.max(1, perPixel * (40 + 7 * momentText(end, 100 * perPixel).length));
+  const least = Math.max(1, perPixel * (24 + 6.5 * momentText(end, 100 * perPixel).length));
   const decade = 10 ** Math.floor(Math.log10(least));
   const step = decade * [1, 2, 5, 10].find((factor) => decade * factor >= least);
   context.clearRect(0, 0, width, axisHeight);

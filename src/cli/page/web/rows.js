@@ -30,7 +30,7 @@ waitStyle.isLabelled = true;
 
 const transferKeys = [
   { colour: "grey", label: "Copy" },
-  { colour: "text", label: "Copy of evicted data" },
+  { colour: "pink", label: "Copy of evicted data" },
   { colour: "grey", label: "Message" },
 ];
 const transferStyle = listStyle(transferKeys, (mode, colour) => (mode === "codelets" ? colour : "faded"),
@@ -41,7 +41,7 @@ const layersOf = (lanes, style) => lanes.map((numbers) => ({ lane: new Lane(numb
 function stripRow(label, layers, background = []) {
   const strips = layers.map((layer) => [layer]);
   strips[0] = [...(strips[0] ?? []), ...background];
-  const height = strips.length === 1 ? (run.workers.length > 12 ? 14 : 20) : 14 * strips.length;
+  const height = strips.length === 1 ? (shownWorkers.length > 12 ? 14 : 20) : 14 * strips.length;
   return { label, strips, height };
 }
 
@@ -56,11 +56,10 @@ function makeRows(data) {
     ...(run.ranks.length > 1 ? [{ label: `Rank ${run.ranks[index]}`, height: 24, isHeading: true }] : []),
     stripRow("program", [...layersOf(rank.waits, waitStyle), ...layersOf(rank.inline, taskStyle)]),
   ]);
-  data.workers.forEach((worker, index) => {
-    const { name, rank } = run.workers[index];
-    const background = [...layersOf(worker.idle, idleStyle), ...idle[rank]];
-    ranks[rank].push(stripRow(name, layersOf(worker.tasks, taskStyle), background));
-  });
+  for (const { name, rank, index } of shownWorkers) {
+    const background = [...layersOf(data.workers[index].idle, idleStyle), ...idle[rank]];
+    ranks[rank].push(stripRow(name, layersOf(data.workers[index].tasks, taskStyle), background));
+  }
   for (const link of data.links) ranks[run.memories[link.to].rank].push(linkRow(link));
   data.memories.forEach((numbers, index) => {
     const memory = run.memories[index];

@@ -11,6 +11,17 @@ const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(it
 
 const onRank = ({ name, rank }) => (run.ranks.length > 1 ? `${name} of rank ${run.ranks[rank]}` : name);
 
+/** Neighbours of one kind that ran nothing look alike, so the first stands for them all. */
+const shownWorkers = run.workers.reduce((shown, worker, index) => {
+  const last = shown.at(-1);
+  if (last && !last.isUsed && !worker.isUsed && last.rank === worker.rank && last.kind === worker.kind) {
+    last.name = `${index - last.index + 1} idle ${worker.kind}`;
+  } else {
+    shown.push({ ...worker, index });
+  }
+  return shown;
+}, []);
+
 /** Those of `Idle::Cause`, in its order. */
 const idleCauses = [
   { colour: "teal", label: "Copies", meaning: "The worker’s next task was ready, and its data was on the way." },
@@ -24,7 +35,7 @@ const idleCauses = [
 
 /** The codelets that took longest have a colour each, by their place in `run.names`. */
 const codeletColours = (() => {
-  const palette = ["blue", "orange", "green", "purple", "red", "teal", "olive", "pink"];
+  const palette = ["blue", "orange", "green", "purple", "red", "teal", "olive"];
   const names = [...new Set(run.codelets.rows.map((codelet) => codelet.name))];
   return new Map(names.slice(0, palette.length).map((name, index) => [name, palette[index]]));
 })();

@@ -68,16 +68,16 @@ function showIdleTime() {
   byId("idle").append(
     table([
       ["Cause", "", keyed],
+      ["Share", "figure", (cause) => percentText(cause.value, total)],
+      ["All workers", "figure", (cause) => durationText(cause.value)],
       ["", "wide", (cause) => cause.meaning],
-      ["Over all workers", "figure", (cause) => durationText(cause.value)],
-      ["Of idle time", "figure", (cause) => percentText(cause.value, total)],
     ], causes),
     table([
       ["Worker", "", onRank],
       ["Model", "", (worker) => worker.model],
       ["Busy", "figure", (worker) => percentText(worker.busy, run.duration)],
       ["Busy, then idle by cause", "wide", (worker) => stack(partsOf(worker), run.duration)],
-    ], run.workers));
+    ], shownWorkers));
 }
 
 /** `reveal` gets the start and the length of a task that the reader asks to see. */
@@ -102,17 +102,22 @@ function showTable(id, columns, { rows, count }, ifEmpty) {
 }
 
 function showCodelets() {
+  const overlap = run.codelets.rows.some((codelet) => codelet.alone < codelet.time);
   showTable("codelets", [
     ["Codelet", "", (codelet) => keyed(codeletKey(codelet.name))],
     ["On", "", (codelet) => codelet.kind],
     ["Tasks", "figure", (codelet) => countText(codelet.tasks)],
     ["Total", "figure", (codelet) => durationText(codelet.time)],
+    ...(overlap ? [["Alone", "figure", (codelet) => durationText(codelet.alone)]] : []),
     ["Mean", "figure", (codelet) => durationText(codelet.time / codelet.tasks)],
     ["Shortest", "figure", (codelet) => durationText(codelet.shortest)],
     ["Longest", "figure", (codelet) => durationText(codelet.longest)],
-    ["Rate of one task", "figure", (codelet) => rateText(codelet.flops, codelet.time, "FLOP/s")],
+    ["Rate", "figure", (codelet) => rateText(codelet.flops, codelet.alone, "FLOP/s")],
     ["Of the critical path", "figure", (codelet) => percentText(codelet.critical, run.path.length)],
   ], run.codelets, "No task ran.");
+  if (!overlap) return;
+  byId("codelets").append(note("Kernels that overlap stretch each other. For “Alone”, the rate and the critical path, " +
+                               "each of those counts as the shortest of its codelet and size."));
 }
 
 function showLinks() {

@@ -1,11 +1,13 @@
 // The part of the run that is in view, and the ways to change it.
 
 class Timeline {
-  start = run.start;
-  end = run.start + Math.max(run.duration, 1);
+  static closest = 20; // nanoseconds
+
+  start = 0;
+  end = Math.max(run.duration, 1);
   mode = "codelets";
 
-  #whole = { start: this.start, end: this.end };
+  #whole = this.end;
   #box = byId("timeline");
   #canvas = this.#box.querySelector("canvas");
   #painter = new Painter(this.#canvas);
@@ -42,15 +44,14 @@ class Timeline {
 
   /** Shows as much of this stretch as is within the run. */
   show(start, length) {
-    const whole = this.#whole;
-    const shown = Math.min(Math.max(length, 20), whole.end - whole.start);
-    this.start = Math.max(whole.start, Math.min(start, whole.end - shown));
+    const shown = Math.min(Math.max(length, Timeline.closest), this.#whole);
+    this.start = Math.max(0, Math.min(start, this.#whole - shown));
     this.end = this.start + shown;
     this.#redraw();
   }
 
   zoom(factor, around = (this.start + this.end) / 2) {
-    const length = Math.max((this.end - this.start) / factor, 20);
+    const length = Math.max((this.end - this.start) / factor, Timeline.closest);
     this.show(around - ((around - this.start) * length) / (this.end - this.start), length);
   }
 
