@@ -112,6 +112,6 @@ if(YOKE_CUDA)
     endif()
 endif()
 
-foreach(part opencl dense sparse signals mpi starpu)
+foreach(part opencl dense sparse signals mpi starpu tool)
     add_subdirectory(${part})
 endforeach()

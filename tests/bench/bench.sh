@@ -33,6 +33,7 @@ part gpu-sparse 'bench_sparse --gpu --repetitions 1' '--filter 100,00'
 part gpu-random 'bench_signals --fill 1048576 268435456' '--filter 1,048'
 part gpu-starpu 'bench_starpu --gpu --repetitions 1' '--tasks 2000'
 part scheduling 'bench_scheduling --runs 2' '--tile 256 --filter policies$'
+part tool 'bench_tool' '--tasks 50000'
 
 usage() {
     cat <<EOF
