@@ -101,7 +101,7 @@ public:
             slab.extents[axis] = range.count;
             pieces.push_back({slab, {range.first * slab.strides[axis] * sizeof(T)}});
         }
-        return this->partition(pieces, halo.width > 0 ? Overlap::read_only : Overlap::none);
+        return this->partition(pieces, halo.width > 0 ? Overlap::read_only : Overlap::ruled_out);
     }
 };
 

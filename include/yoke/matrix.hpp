@@ -49,7 +49,7 @@ public:
             }
         }
         return {std::move(row_ranges), std::move(col_ranges),
-                this->partition(pieces, halo.width > 0 ? Overlap::read_only : Overlap::none)};
+                this->partition(pieces, halo.width > 0 ? Overlap::read_only : Overlap::ruled_out)};
     }
 
     /// Square tiles of `size`; those on the last row and column may be smaller.

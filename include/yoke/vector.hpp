@@ -32,7 +32,7 @@ public:
         for (const Range range : blocks.cut(size(), halo.width)) {
             pieces.push_back({{range.count}, {range.first * sizeof(T)}});
         }
-        return this->partition(pieces, halo.width > 0 ? Overlap::read_only : Overlap::none);
+        return this->partition(pieces, halo.width > 0 ? Overlap::read_only : Overlap::ruled_out);
     }
 };
 

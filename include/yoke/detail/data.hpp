@@ -18,6 +18,7 @@ enum class Mode : std::uint8_t { read, write, read_write, commute, reduce, scrat
 /// Whether the children of a partition share memory with each other, or borrowed data with other borrowed data.
 enum class Overlap : std::uint8_t {
     none,
+    ruled_out, ///< As `none`, but the caller vouches for it, which spares `partition` a search.
     read_only, ///< They may, and can only be read.
     unchecked, ///< They may, and can be written. Yoke does not order their tasks, nor keep the shared bytes coherent.
 };

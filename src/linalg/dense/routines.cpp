@@ -15,22 +15,6 @@ Blocks blocks_like(const std::vector<Range>& ranges) {
     return Blocks::of_sizes(std::move(sizes));
 }
 
-/// As `Matrix::tiles`, without the search for overlaps, which takes 3 to 7% as long as a small factorization.
-template <Number T>
-TiledMatrix<T> tiles_to_factor(const Runtime& rt, const Matrix<T>& a, Routine routine) {
-    const Blocks blocks = Blocks::of_size(tile_size(rt, a.rows(), routine));
-    const auto rows = blocks.cut(a.rows());
-    const auto cols = blocks.cut(a.cols());
-    const std::size_t ld = a.layout().ld;
-    std::vector<Piece<MatrixLayout<T>>> pieces;
-    for (const Range col : cols) {
-        for (const Range row : rows) {
-            pieces.push_back({{row.count, col.count, ld}, {(row.first + col.first * ld) * sizeof(T)}});
-        }
-    }
-    return {rows, cols, a.partition(pieces, Overlap::unchecked)};
-}
-
 } // namespace
 
 std::vector<std::size_t> Pivots::interchanges(Runtime& rt) const {
@@ -114,7 +98,7 @@ void gemm(Runtime& rt, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& 
 
 template <Number T>
 void cholesky(Runtime& rt, const Matrix<T>& a, Triangle triangle) {
-    cholesky(rt, tiles_to_factor(rt, a, Routine::cholesky), triangle);
+    cholesky(rt, a.tiles(tile_size(rt, a.rows(), Routine::cholesky)), triangle);
 }
 
 template <Number T>
@@ -126,7 +110,7 @@ void cholesky_solve(Runtime& rt, const Matrix<T>& factor, const Matrix<T>& b, Tr
 
 template <Number T>
 Pivots lu(Runtime& rt, const Matrix<T>& a, Pivoting pivoting) {
-    return lu(rt, tiles_to_factor(rt, a, Routine::lu), pivoting);
+    return lu(rt, a.tiles(tile_size(rt, a.rows(), Routine::lu)), pivoting);
 }
 
 template <Number T>
