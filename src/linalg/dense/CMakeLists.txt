@@ -1,6 +1,7 @@
 target_sources(yoke_linalg PRIVATE cpu_kernels.cpp errors.cpp operands.cpp plan.cpp routines.cpp tile_size.cpp)
 if(YOKE_CUDA)
-    target_sources(yoke_linalg PRIVATE cuda_kernels.cpp cuda_panel.cu cuda_rows.cu cuda_trsm.cu)
+    target_sources(yoke_linalg PRIVATE cuda_kernels.cpp cuda_large_gemm.cpp cuda_panel.cu cuda_rows.cu cuda_trsm.cu)
+    target_link_libraries(yoke_linalg PRIVATE CUDA::cublasLt)
 endif()
 
 # For a library that instantiates the algorithms for a runtime and a matrix of its own.

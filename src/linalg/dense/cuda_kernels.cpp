@@ -1,5 +1,6 @@
 #include "cuda_kernels.hpp"
 
+#include "cuda_large_gemm.hpp"
 #include "cuda_panel.hpp"
 #include "cuda_rows.hpp"
 #include "recursive.hpp"
@@ -112,10 +113,56 @@ void factor_packed(cuda::Context& gpu, DeviceMatrix<T> a, T* workspace, int* seq
     call_getrf(gpu, a, workspace, sequence, sequence + a.cols());
 }
 
+/// Cholesky by cuSOLVER alone.
+template <Number T>
+void call_potrf(cuda::Context& gpu, Triangle triangle, DeviceMatrix<T> a, std::size_t first_column) {
+    constexpr auto measure = routine<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize,
+                                        cusolverDnCpotrf_bufferSize, cusolverDnZpotrf_bufferSize);
+    constexpr auto factor = routine<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf);
+    constexpr auto copy = routine<T>(cublasScopy, cublasDcopy, cublasCcopy, cublasZcopy);
+    const Dimensions tile{a};
+
+    int elements = 0;
+    cuda::check(measure(gpu.solver(), to_cuda(triangle), tile.rows, to_cuda(a.data()), tile.ld, &elements));
+    auto* workspace = static_cast<CudaNumber<T>*>(gpu.workspace(static_cast<std::size_t>(elements) * sizeof(T)));
+
+    // The report is the factor's diagonal, followed by cuSOLVER's info.
+    const std::size_t count = a.rows();
+    std::byte* report = gpu.report(count * sizeof(T) + sizeof(int), [=](std::span<const std::byte> bytes) {
+        const int info = *reinterpret_cast<const int*>(&bytes[count * sizeof(T)]);
+        check_cholesky_pivots(info, reinterpret_cast<const RealOf<T>*>(bytes.data()), count, Complex<T> ? 2 : 1,
+                              first_column);
+    });
+    cuda::check(factor(gpu.solver(), to_cuda(triangle), tile.rows, to_cuda(a.data()), tile.ld, workspace, elements,
+                       reinterpret_cast<int*>(report + count * sizeof(T))));
+    cuda::check(
+        copy(gpu.blas(), tile.rows, to_cuda(a.data()), tile.ld + 1, reinterpret_cast<CudaNumber<T>*>(report), 1));
+}
+
+/// cuSOLVER has a thread block for each 64 by 64 elements, and most of them wait on a multiprocessor for their turn.
+/// In small pieces it takes a little longer, and leaves the GPU to other tasks.
+template <Number T>
+void factor_in_pieces(cuda::Context& gpu, Triangle triangle, DeviceMatrix<T> a, std::size_t first_column) {
+    constexpr std::size_t widest_piece = 512;
+    if (a.rows() <= widest_piece) return call_potrf(gpu, triangle, a, first_column);
+    const bool is_lower = triangle == Triangle::lower;
+    const std::size_t head = first_half(a.rows());
+    const std::size_t tail = a.rows() - head;
+    const DeviceMatrix<T> joint = is_lower ? a.block(head, 0, tail, head) : a.block(0, head, head, tail);
+    const CudaKernels<T> kernels{gpu};
+    factor_in_pieces(gpu, triangle, a.block(0, 0, head, head), first_column);
+    trsm(kernels, {is_lower ? Side::right : Side::left, triangle, Op::adjoint}, a.block(0, 0, head, head), joint);
+    kernels.herk(triangle, joint, a.block(head, head, tail, tail));
+    factor_in_pieces(gpu, triangle, a.block(head, head, tail, tail), first_column + head);
+}
+
 } // namespace
 
 template <Number T>
 void CudaKernels<T>::gemm(const Product<T>& product, In a, In b, InOut c) const {
+    if constexpr (std::same_as<T, double>) {
+        if (multiply_in_large_blocks(*gpu_, product, a, b, c)) return;
+    }
     constexpr auto call = routine<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm);
     const Dimensions left{a};
     const Dimensions result{c};
@@ -158,27 +205,9 @@ void CudaKernels<T>::trsm(System system, In t, InOut b) const {
 
 template <Number T>
 void CudaKernels<T>::potrf(Triangle triangle, InOut a, std::size_t first_column) const {
-    constexpr auto measure = routine<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize,
-                                        cusolverDnCpotrf_bufferSize, cusolverDnZpotrf_bufferSize);
-    constexpr auto factor = routine<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf);
-    constexpr auto copy = routine<T>(cublasScopy, cublasDcopy, cublasCcopy, cublasZcopy);
-    const Dimensions tile{a};
-
-    int elements = 0;
-    cuda::check(measure(gpu_->solver(), to_cuda(triangle), tile.rows, to_cuda(a.data()), tile.ld, &elements));
-    auto* workspace = static_cast<CudaNumber<T>*>(gpu_->workspace(static_cast<std::size_t>(elements) * sizeof(T)));
-
-    // The report is the factor's diagonal, followed by cuSOLVER's info.
-    const std::size_t count = a.rows();
-    std::byte* report = gpu_->report(count * sizeof(T) + sizeof(int), [=](std::span<const std::byte> bytes) {
-        const int info = *reinterpret_cast<const int*>(&bytes[count * sizeof(T)]);
-        check_cholesky_pivots(info, reinterpret_cast<const RealOf<T>*>(bytes.data()), count, Complex<T> ? 2 : 1,
-                              first_column);
-    });
-    cuda::check(factor(gpu_->solver(), to_cuda(triangle), tile.rows, to_cuda(a.data()), tile.ld, workspace, elements,
-                       reinterpret_cast<int*>(report + count * sizeof(T))));
-    cuda::check(
-        copy(gpu_->blas(), tile.rows, to_cuda(a.data()), tile.ld + 1, reinterpret_cast<CudaNumber<T>*>(report), 1));
+    // Problems with smaller tiles wait for these tasks more than they lack room beside them.
+    constexpr std::size_t crowding_side = 1024;
+    (a.rows() > crowding_side ? factor_in_pieces<T> : call_potrf<T>)(*gpu_, triangle, a, first_column);
 }
 
 template <Number T>

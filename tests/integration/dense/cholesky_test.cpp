@@ -119,6 +119,24 @@ TEST_P(Cholesky, ComposesWithTasksOnOwnedTiles) {
     EXPECT_TRUE(is_near(a.values().only(Triangle::lower), l, 1e-13));
 }
 
+using LargeCholesky = OnEachMachine;
+INSTANTIATE_TEST_SUITE_P(On, LargeCholesky, testing::Values("gpu"), OnEachMachine::name);
+
+TEST_P(LargeCholesky, FactorsATileInPieces) {
+    constexpr std::size_t n = 1101;
+    for (const Triangle triangle : triangles) {
+        expect_factor_and_solution<double>(rt(), {n, Blocks{1}}, triangle);
+        expect_factor_and_solution<Wide>(rt(), {n, Blocks{1}}, triangle);
+    }
+    for (const std::size_t column : {3U, 700U, 1100U}) {
+        Dense spoilt = Dense{n, n}.plus_identity(1);
+        spoilt(column, column) = -1;
+        const Stored<double> a{rt(), spoilt};
+        linalg::cholesky(rt(), a.handle().tiles(n));
+        EXPECT_EQ(failing_column<linalg::NotPositiveDefinite>(rt()), column);
+    }
+}
+
 TEST(CholeskyOperands, MustFitEachOther) {
     Runtime rt{machine(1)};
     const auto a = rt.matrix<double>(8, 8);

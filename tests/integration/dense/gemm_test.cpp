@@ -68,6 +68,15 @@ TEST_P(Gemm, ComposesWithOwnedResultsAndConstInputs) {
     EXPECT_EQ(values_of(rt(), y), (std::vector<double>{22, 32}));
 }
 
+using LargeGemm = OnEachMachine;
+INSTANTIATE_TEST_SUITE_P(On, LargeGemm, testing::Values("gpu"), OnEachMachine::name);
+
+/// Tiles this large have a kernel of their own.
+TEST_P(LargeGemm, TakesTranspositionsAndOddSizes) {
+    expect_product<double>(rt(), {2048, 2048, 2048, 2048}, Op::none, Op::adjoint, -1, 1);
+    expect_product<double>(rt(), {2049, 2176, 2051, 4096}, Op::transpose, Op::none, 2, 0);
+}
+
 TEST(GemmOperands, AreRefusedBeforeAnyTask) {
     Runtime rt{machine(1)};
     const Dense values = Dense::random(6, 6, false);
