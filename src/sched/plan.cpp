@@ -104,7 +104,8 @@ private:
 };
 
 /// With memory to spare, each datum is loaded once, and what matters is to have work while the rest arrives.
-/// So it runs all that it can, and then loads what brings the most work within reach.
+/// So it runs all that it can, and then loads what brings the most tasks within reach. It goes by their number, as
+/// the timings of kernels that share a device are too rough to choose by.
 class GreedyLoading {
 public:
     explicit GreedyLoading(const PlanInput& input)
@@ -116,7 +117,7 @@ public:
             for (const Index datum : input.tasks[task].data) {
                 if (!data_[datum].resident) ++missing_[task];
             }
-            if (missing_[task] == 1) credit(task, input.tasks[task].seconds);
+            if (missing_[task] == 1) credit(task, 1);
         }
     }
 
@@ -143,7 +144,7 @@ private:
     struct Prospect {
         bool resident = false;
         bool wanted = false; ///< A ready task lacks only this.
-        double gain = 0;     ///< The seconds of all tasks that lack only this.
+        double gain = 0;     ///< How many tasks lack only this.
     };
 
     static std::vector<Index> by_completion(const PlanInput& input) {
@@ -153,11 +154,11 @@ private:
     }
 
     /// The task lacks one datum.
-    void credit(Index task, double seconds) {
+    void credit(Index task, double gain) {
         const Index datum =
             *std::ranges::find_if(input_->tasks[task].data, [this](Index used) { return !data_[used].resident; });
         Prospect& prospect = data_[datum];
-        prospect.gain += seconds;
+        prospect.gain += gain;
         prospect.wanted = prospect.wanted || sequence_.is_ready(task);
         // Of equal offers, the datum that the program uses first wins.
         if (prospect.wanted)
@@ -172,7 +173,7 @@ private:
         for (const Index task : users_[datum]) {
             if (task == previous) continue; // it uses the datum twice
             previous = task;
-            if (missing_[task] == 1) credit(task, input_->tasks[task].seconds);
+            if (missing_[task] == 1) credit(task, 1);
             if (missing_[task] == 0 && sequence_.is_ready(task)) runnable_.push(sequence_.key(task));
         }
     }
