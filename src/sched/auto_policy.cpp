@@ -106,9 +106,11 @@ private:
         const auto backlog = [this](const WorkerInfo& worker) { return nodes_[worker.node].backlog.seconds(); };
         Offer best = crew_.best_device(task, candidates, backlog, transfer_weight);
         if (candidates.cpu) {
-            if (const Offer cpu = crew_.offer(task, *candidates.cpu, backlog(crew_[*candidates.cpu]));
-                prefers_cpu(task, cpu, best))
-                best = cpu;
+            const Offer cpu = crew_.offer(task, *candidates.cpu, backlog(crew_[*candidates.cpu]));
+            // No other task gains from moving this one's data, so the way there and back is part of its run.
+            if (cpu.transfer == 0 && best.transfer > 0 && task.was_announced() && !lookahead_.shares_data(task))
+                best.run += 2 * std::exchange(best.transfer, 0);
+            if (prefers_cpu(task, cpu, best)) best = cpu;
         }
         // Counting a tiny task on a line that all cores share would take longer than running it.
         constexpr double worth_counting = 1e-6;

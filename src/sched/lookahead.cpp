@@ -66,6 +66,11 @@ void Lookahead::add(Task task, std::span<const Task> predecessors, double second
     budget_ += plans_per_task;
 }
 
+bool Lookahead::shares_data(Task task) {
+    const std::scoped_lock lock{lock_};
+    return std::ranges::any_of(by_task_.at(task.get())->data, [](const Usage* usage) { return usage->uses > 1; });
+}
+
 bool Lookahead::is_growing() const {
     constexpr double pause_that_ends_a_burst = 30e-6;
     return (*crew_)->now() - last_growth_.load(std::memory_order_relaxed) < pause_that_ends_a_burst;

@@ -26,6 +26,8 @@ public:
     /// The priority of the node's first task. Takes no lock.
     [[nodiscard]] std::optional<int> top_priority(NodeId node) const;
     Task pop(const WorkerInfo& worker);
+    /// Whether another task that is still to be given out uses any of this one's data.
+    [[nodiscard]] bool shares_data(Task task);
     /// Whether tasks are being submitted at this moment. Takes no lock.
     [[nodiscard]] bool is_growing() const;
 

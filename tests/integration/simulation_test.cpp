@@ -136,6 +136,29 @@ TEST(AutoPolicy, RunsTheCriticalPathFirstWithNoHints) {
     EXPECT_NEAR(simulate(cores, program, {.scheduler = "eager"}).seconds, 7, 1e-3);
 }
 
+/// Eight tiles, each of which takes a core 4 ms, and the bus 1 ms each way.
+Simulation simulate_passes(std::size_t passes) {
+    const auto program = [passes](Runtime& rt) {
+        const auto tiles = borrow_tiles(rt, 8);
+        for (std::size_t task = 0; task < passes * tiles.size(); ++task)
+            rt.submit(nothing, read_write(tiles[task % 8]));
+        rt.wait();
+    };
+    return simulate(R"({"cpus": {"count": 16, "flops": 1e11, "memory_rate": 2097152000},
+        "devices": [{"flops": 5e13, "memory": 8e10, "memory_rate": 3e12, "link_rate": 8388608000}]})",
+                    program);
+}
+
+TEST(AutoPolicy, SharesOnePassOverHostDataWithTheCores) {
+    EXPECT_LT(simulate_passes(1).seconds, 4.5e-3); // the device alone takes 9 ms
+}
+
+TEST(AutoPolicy, MovesDataToTheDeviceForManyPasses) {
+    const Simulation result = simulate_passes(50);
+    EXPECT_GE(result.statistics.tasks.back(), 49 * 8);
+    EXPECT_EQ(result.statistics.uploads, 8);
+}
+
 /// Runs on a device that holds a quarter of the `tiles`.
 void expect_reuse(void (*program)(Runtime&), std::size_t tiles, std::size_t results) {
     Config config{.device_memory = tiles / 4 * tile_bytes};
