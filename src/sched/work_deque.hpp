@@ -33,7 +33,7 @@ public:
         T* item = top <= last ? slot(last).load(std::memory_order_relaxed) : nullptr;
         if (top < last) return item;
         if (top == last && !top_.compare_exchange_strong(top, top + 1)) item = nullptr;
-        bottom_.store(last + 1, std::memory_order_release); // a thief may acquire the slots through any store
+        bottom_.store(last + 1, std::memory_order_relaxed); // it is empty, so there is nothing to publish
         return item;
     }
 

@@ -44,6 +44,45 @@ TEST(Graph, ATaskRunsOnceAndSeesWhatItsPredecessorsDid) {
     EXPECT_TRUE(fails_if_weakened_to(relaxed, a_task_sees_what_its_predecessors_did));
 }
 
+/// Two threads connect tasks to one that is ending. Their blocks still hold the count of an earlier task.
+void successors_wait_for_their_submitters() {
+    detail::TaskPools pools;
+    std::array<Graph, 3> graphs{Graph{pools}, Graph{pools}, Graph{pools}};
+    const TaskRef earlier = TaskRef::to(graphs[2].create_join());
+    for (Graph& graph : std::span{graphs}.first(2)) {
+        detail::Task& used = graph.create_join();
+        used.blockers = 1;
+        graph.recycle(used);
+    }
+    std::array<Plain, 2> is_sealed;
+    int runs = 0;
+
+    const auto run_all_ready = [&](Graph& graph) {
+        for (; const detail::Task* task = graph.take_ready(); ++runs) {
+            expect(is_sealed.at(task->seat).get() == 1, "a task ran before it was sealed");
+        }
+    };
+    const auto submit = [&](std::uint16_t index) {
+        Graph& graph = graphs.at(index);
+        detail::Task& task = graph.create_join();
+        task.seat = index;
+        graph.connect(earlier, task);
+        is_sealed.at(index).set(1);
+        graph.seal(task);
+        run_all_ready(graph);
+    };
+    const auto end = [&] {
+        graphs[2].release(*earlier.task);
+        run_all_ready(graphs[2]);
+    };
+    run({[&] { submit(0); }, [&] { submit(1); }, end});
+    expect(runs == 2, "a task was lost, or ran twice");
+}
+
+TEST(Graph, SuccessorsWaitForTheirSubmitters) {
+    EXPECT_TRUE(holds(successors_wait_for_their_submitters, quick_bound(3)));
+}
+
 /// A reader joins a group whose only other member is ending, while a writer starts to wait for the group.
 void a_join_waits_for_all_that_extended_it() {
     detail::TaskPools pools;

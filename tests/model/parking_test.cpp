@@ -29,20 +29,31 @@ void serve(Parking& parking, std::size_t worker, const auto& look, const auto& l
     parking.stop_searching();
 }
 
-void each_task_finds_a_worker(std::size_t workers, std::size_t submitters, bool looks_again = true) {
-    Parking parking{workers};
+struct Cast {
+    std::size_t workers = 1;
+    std::size_t submitters = 1;
+    bool last_starts_parked = false;
+    bool looks_again = true;
+};
+
+void each_task_finds_a_worker(Cast cast) {
+    Parking parking{cast.workers};
     WeakQueue queue;
     const auto look = [&] { return queue.pop(); };
     const auto submit = [&] {
-        for (std::size_t task = 0; task < workers / submitters; ++task) {
+        for (std::size_t task = 0; task < cast.workers / cast.submitters; ++task) {
             queue.push();
             parking.wake_one();
         }
     };
-    std::vector<std::function<void()>> threads(submitters, submit);
-    for (std::size_t worker = 0; worker < workers; ++worker) {
+    std::vector<std::function<void()>> threads(cast.submitters, submit);
+    for (std::size_t worker = 0; worker < cast.workers; ++worker) {
         parking.start_searching();
-        threads.emplace_back([&, worker] { serve(parking, worker, look, [&] { return looks_again && look(); }); });
+        const bool is_parked = cast.last_starts_parked && worker + 1 == cast.workers && !parking.park(worker, look);
+        threads.emplace_back([&, worker, is_parked] {
+            if (is_parked) parking.sleep(worker);
+            serve(parking, worker, look, [&] { return cast.looks_again && look(); });
+        });
     }
     expect(run(threads) == 0, "a worker sleeps while a task waits");
     expect(parking.searching() == 0 && parking.parked() == 0, "the counts are wrong");
@@ -61,24 +72,25 @@ void a_task_reaches_its_own_worker() {
 }
 
 TEST(Parking, ATaskWakesTheOnlyWorker) {
-    EXPECT_TRUE(holds([] { each_task_finds_a_worker(1, 1); }));
-    EXPECT_TRUE(fails_if_weakened_to(acq_rel, [] { each_task_finds_a_worker(1, 1); }));
+    EXPECT_TRUE(holds([] { each_task_finds_a_worker({}); }));
+    EXPECT_TRUE(fails_if_weakened_to(acq_rel, [] { each_task_finds_a_worker({}); }));
 }
 
 TEST(Parking, ItTakesTheLastLook) {
-    EXPECT_FALSE(holds([] { each_task_finds_a_worker(1, 1, false); }));
+    EXPECT_FALSE(holds([] { each_task_finds_a_worker({.looks_again = false}); }));
 }
 
 TEST(Parking, TwoTasksWakeTwoWorkers) {
-    EXPECT_TRUE(holds([] { each_task_finds_a_worker(2, 1); }, quick_bound(3)));
+    EXPECT_TRUE(holds([] { each_task_finds_a_worker({.workers = 2}); }, quick_bound(3)));
+    EXPECT_TRUE(holds([] { each_task_finds_a_worker({.workers = 2, .last_starts_parked = true}); }, quick_bound(3)));
 }
 
 TEST(Parking, TwoSubmittersWakeTwoWorkers) {
-    EXPECT_TRUE(holds([] { each_task_finds_a_worker(2, 2); }, quick_bound(2)));
+    EXPECT_TRUE(holds([] { each_task_finds_a_worker({.workers = 2, .submitters = 2}); }, quick_bound(2)));
 }
 
 TEST(Parking, ThreeTasksWakeThreeWorkers) {
-    EXPECT_TRUE(holds([] { each_task_finds_a_worker(3, 1); }, quick_bound(1)));
+    EXPECT_TRUE(holds([] { each_task_finds_a_worker({.workers = 3}); }, quick_bound(1)));
 }
 
 TEST(Parking, ATaskReachesItsOwnWorker) {
