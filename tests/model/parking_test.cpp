@@ -82,7 +82,7 @@ TEST(Parking, ItTakesTheLastLook) {
 
 TEST(Parking, TwoTasksWakeTwoWorkers) {
     EXPECT_TRUE(holds([] { each_task_finds_a_worker({.workers = 2}); }, quick_bound(3)));
-    EXPECT_TRUE(holds([] { each_task_finds_a_worker({.workers = 2, .last_starts_parked = true}); }, quick_bound(3)));
+    EXPECT_TRUE(holds([] { each_task_finds_a_worker({.workers = 2, .last_starts_parked = true}); }, quick_bound(4)));
 }
 
 TEST(Parking, TwoSubmittersWakeTwoWorkers) {

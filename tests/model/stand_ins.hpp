@@ -144,10 +144,12 @@ namespace yoke::detail::std {
 
 using namespace ::std;
 
+// NOLINTBEGIN(readability-identifier-naming): these are the standard's names
 template <class T>
 using atomic = model::Atomic<T>;
 using mutex = model::Mutex;
 using condition_variable = model::ConditionVariable;
+// NOLINTEND(readability-identifier-naming)
 
 inline void atomic_thread_fence(memory_order order) {
     model::take_turn();

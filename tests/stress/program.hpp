@@ -68,6 +68,7 @@ private:
     static Job model_job(const std::vector<Use>& uses, Word salt);
     /// As `Root::sound_at`, for a task that is submitted now and reads nothing.
     [[nodiscard]] FaultCount soundness_of_task(bool is_pinned) const;
+    static FaultCount soundness_of_inputs(const std::vector<Use>& uses);
     void get_future();
     void fold_long_list();
 

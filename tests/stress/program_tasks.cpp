@@ -93,6 +93,15 @@ FaultCount Program::soundness_of_task(bool is_pinned) const {
     return may_lack_worker ? 0 : settled_faults_;
 }
 
+FaultCount Program::soundness_of_inputs(const std::vector<Use>& uses) {
+    FaultCount sound_at = UINT64_MAX;
+    for (const Use& use : uses) {
+        const bool replaces_all = use.mode == Mode::write && use.region.path.empty();
+        if (!replaces_all && use.mode != Mode::scratch) sound_at = std::min(sound_at, use.region.root->sound_at);
+    }
+    return sound_at;
+}
+
 void Program::submit(std::vector<Use> uses, bool throws) {
     std::ranges::stable_sort(uses, {}, &Use::mode);
     const auto any_use = [&](const auto& test) { return std::ranges::any_of(uses, test); };
@@ -105,11 +114,7 @@ void Program::submit(std::vector<Use> uses, bool throws) {
 
     Step step = step_for(uses);
     step.throws = throws && can_fail;
-    FaultCount sound_at = soundness_of_task(step.is_pinned());
-    for (const Use& use : uses) {
-        const bool replaces_all = use.mode == Mode::write && use.region.path.empty();
-        if (!replaces_all && use.mode != Mode::scratch) sound_at = std::min(sound_at, use.region.root->sound_at);
-    }
+    FaultCount sound_at = std::min(soundness_of_task(step.is_pinned()), soundness_of_inputs(uses));
 
     if (has(Feature::futures) && one_in(5) && !(in_group && has(Feature::failures))) {
         std::optional<Completion> after;
