@@ -73,6 +73,7 @@ std::weak_ptr<Parcel> Outbound::send(const yoke::Handle& data, const Channel& ch
 bool Outbound::poll() {
     granted_.take(ready_);
     if (ready_.empty()) return false;
+    // Relaxed: a later poll sees what this one misses.
     const bool is_hurried = is_hurried_.load(std::memory_order_relaxed) && is_hurried_.exchange(false);
     const auto must_wait = [&](const std::shared_ptr<Parcel>& parcel) {
         if (!is_hurried && parcel->not_before_ != Clock::time_point{} && Clock::now() < parcel->not_before_)

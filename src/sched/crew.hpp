@@ -158,7 +158,7 @@ private:
         nanoseconds_.fetch_add(static_cast<std::int64_t>(seconds * 1e9), std::memory_order_relaxed);
     }
 
-    std::atomic<std::int64_t> nanoseconds_{0};
+    std::atomic<std::int64_t> nanoseconds_{0}; ///< Relaxed: only placement depends on it.
 };
 
 } // namespace yoke::sched

@@ -65,7 +65,7 @@ private:
     };
     struct alignas(detail::cache_line) Queue {
         std::vector<Entry*> heap;
-        std::atomic<std::int64_t> top{INT64_MIN};
+        std::atomic<std::int64_t> top{INT64_MIN}; ///< Relaxed: it is a hint, and a worker fences before it sleeps.
     };
 
     [[nodiscard]] auto goes_later(NodeId node) const;
