@@ -27,6 +27,7 @@ struct AccessList {
 template <Layout L, Space S, bool Writable>
 class Views {
 public:
+    /// Enough of an iterator for a range-based `for`.
     class Iterator {
     public:
         explicit Iterator(const detail::Binding* binding) : binding_{binding} {}
@@ -76,6 +77,7 @@ auto read(const Accessible auto& data) {
 auto write(const Accessible auto& data) {
     return detail::access<Mode::write>(data);
 }
+/// The task updates the data, and runs beside no other that uses it.
 auto read_write(const Accessible auto& data) {
     return detail::access<Mode::read_write>(data);
 }

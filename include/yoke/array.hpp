@@ -55,6 +55,7 @@ private:
 template <Element T, std::size_t N>
 class Array;
 
+/// The shape of an `Array`. Give `strides` to borrow part of a larger array.
 template <Element T, std::size_t N>
 struct ArrayLayout {
     static_assert(N >= 1 && N <= Part::max_axes + 1, "an array has one to eight dimensions");
@@ -64,6 +65,7 @@ struct ArrayLayout {
     Indices extents{};
     Indices strides = packed_strides(extents); ///< In elements, on the host. The first is 1.
 
+    /// The strides of an array with no gaps.
     static Indices packed_strides(const Indices& extents) {
         Indices strides{1};
         for (std::size_t axis = 1; axis < N; ++axis) strides[axis] = strides[axis - 1] * extents[axis - 1];

@@ -36,6 +36,7 @@ public:
     [[nodiscard]] virtual double seconds_since(const Event& start) const = 0;
 };
 
+/// Where a copy goes: to the device, from it, from another device, or within it.
 enum class Direction : std::uint8_t { upload, download, peer, local };
 
 /// `height` rows of `width` bytes. The host's side is pinned. `to` equals `from` only for managed memory.
@@ -55,6 +56,7 @@ public:
     /// Calls the body, once and from any thread, with a pointer to the backend's context.
     /// An exception from the body fails the task.
     virtual void run(void* context) noexcept = 0;
+    /// Fails the task with `error`, which whoever waits for its results gets.
     virtual void fail(std::exception_ptr error) noexcept = 0;
     /// Whether it has failed, or one of the tasks whose results it reads.
     [[nodiscard]] virtual bool has_failed() const = 0;
@@ -80,13 +82,17 @@ public:
 /// Runs work in order, beside the device's other queues. One thread at a time uses it, and no call waits for the work.
 class YOKE_API Queue : public Interface {
 public:
+    /// Has the task's body put its work in this queue.
     virtual void launch(Launch& task) = 0;
+    /// Queues a transfer, whose memory stays valid until an event after it is reached.
     virtual void copy(const Copy& copy) = 0;
+    /// Makes `event` stand for the end of the work queued so far.
     virtual void record(Event& event) = 0;
     /// Holds later work back until `event`, as last recorded on another queue of this device, is reached.
     virtual void wait_for(const Event& event) = 0;
 };
 
+/// What a queue will be given.
 enum class QueueUse : std::uint8_t {
     compute,
     urgent_compute, ///< Should overtake `compute` work that has already been launched.
@@ -117,12 +123,15 @@ public:
 /// A processor with memory of its own. Its members may be called concurrently.
 class YOKE_API Device : public Processor {
 public:
+    /// A device has several queues at once, of each use.
     virtual std::unique_ptr<Queue> make_queue(QueueUse use) = 0;
+    /// Only a `timed` event has to answer `Event::seconds_since`.
     virtual std::unique_ptr<Event> make_event(bool timed) = 0;
 
     /// Returns memory aligned to 256 bytes, or null if there is no room. Yoke asks for large slabs and divides
     /// them. It computes with the addresses but never dereferences them.
     virtual std::byte* allocate(std::size_t bytes) = 0;
+    /// Frees what `allocate` returned.
     virtual void deallocate(std::byte* address) noexcept = 0;
     /// If not, each copy of some data is an allocation of its own, which Yoke keeps for the next of that size.
     [[nodiscard]] virtual bool allows_dividing() const { return true; }
@@ -133,6 +142,7 @@ public:
     /// A source of pinned host memory that may outlive the device. Wrap a slow one with `make_pool`. A device that
     /// copies from any memory returns `std::pmr::new_delete_resource()`.
     virtual std::shared_ptr<std::pmr::memory_resource> pinned_memory() = 0;
+    /// What sort of memory the whole range is. `Residence::unknown` is always safe for the host's.
     [[nodiscard]] virtual Residence locate(const std::byte* address, std::size_t bytes) const = 0;
     /// Whether its queues take `Direction::peer` copies from `source`. Otherwise data goes through the host.
     [[nodiscard]] virtual bool copies_from(const Device& source) const = 0;

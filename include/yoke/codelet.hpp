@@ -16,6 +16,7 @@ namespace yoke {
 /// A name that lasts as long as the process, so that tasks carry it as one pointer.
 class Name {
 public:
+    /// Looks the text up in a table, so keep a name that many tasks use.
     YOKE_API explicit Name(std::string_view text);
 
     [[nodiscard]] const std::string& text() const { return *text_; }
@@ -38,6 +39,7 @@ struct Implementation {
 };
 
 namespace cpu {
+/// CPU bodies get host views, and no context.
 struct Target {
     static constexpr Kind kind = cpu::kind;
     static constexpr Space space = Space::host;

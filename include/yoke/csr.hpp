@@ -40,6 +40,7 @@ public:
     [[nodiscard]] Span<Index> columns() const { return {columns_, non_zeros()}; }
     [[nodiscard]] Span<T> values() const { return {values_, non_zeros()}; }
 
+    /// Rows and entries count from the start of this block.
     [[nodiscard]] std::size_t row_begin(std::size_t row) const
         requires(S == Space::host)
     {

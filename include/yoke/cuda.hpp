@@ -24,8 +24,10 @@ namespace cuda {
 
 inline constexpr Kind kind{"cuda"};
 
-/// @name Throwing `DeviceError` unless a call succeeded
+/// @name Checking a status
 /// @{
+
+/// Throws `DeviceError`, with the library's own words, unless the call succeeded.
 YOKE_API void check(cudaError_t status);
 YOKE_API void check(cublasStatus_t status);
 YOKE_API void check(cusolverStatus_t status);
@@ -42,6 +44,7 @@ struct Grid {
 /// The first argument of a CUDA implementation. The body puts its work on `stream()` and returns without waiting.
 class YOKE_API Context : public Interface {
 public:
+    /// It is ordered after the work of the task's predecessors and the copies of its operands.
     [[nodiscard]] virtual cudaStream_t stream() = 0;
 
     /// Puts a kernel on `stream()`. It is the fastest way to, as the kernels of consecutive brief tasks are launched
@@ -80,6 +83,7 @@ private:
                          std::span<const std::span<const std::byte>> arguments) = 0;
 };
 
+/// CUDA bodies get a `Context` and device views.
 struct Target {
     static constexpr Kind kind = cuda::kind;
     static constexpr Space space = Space::device;

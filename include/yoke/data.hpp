@@ -87,6 +87,7 @@ public:
         }
         return children_of<Child>(std::move(erased), overlap);
     }
+    /// The same by host address, so that a child can have other parts than its parent.
     template <Layout Child>
     [[nodiscard]] std::vector<HandleFor<Child>> partition(std::vector<Section<Child>> sections,
                                                           Overlap overlap = Overlap::none) const {

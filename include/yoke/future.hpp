@@ -32,12 +32,14 @@ private:
 template <class T = void>
 class Future;
 
+/// The outcome of a task that returns nothing. Every other future converts to it.
 template <>
 class Future<void> : public Completion {
 public:
     Future() = default;
     Future(Token token, std::stop_source stop) : Completion{std::move(token)}, stop_{std::move(stop)} {}
 
+    /// Waits, and rethrows the task's failure.
     void get() const { wait(); }
     /// Makes the task fail with `Cancelled`, unless it has started.
     void cancel() { stop_.request_stop(); }

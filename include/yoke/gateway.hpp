@@ -18,16 +18,19 @@ using Shape = detail::LayoutPointer;
 /// The memory of one copy of some data: `parts[i]` holds `layout->part(i)`, without its gaps if `packed`.
 using Memory = detail::Binding;
 
+/// Erases the layout's type.
 template <Layout L>
 [[nodiscard]] Shape shape_of(L layout) {
     return detail::erase_layout(std::move(layout));
 }
+/// The layout that the data was registered with.
 [[nodiscard]] YOKE_API Shape shape_of(const Handle& data);
 
 /// Access to one handle that lasts until `end`. To the runtime it is a task: it has its place in the order, counts
 /// towards the window, and `Runtime::wait` waits for it.
 class YOKE_API Loan : public Interface {
 public:
+    /// What a loan has in place of a task's options.
     struct Terms {
         int priority = 0;
         /// Data that is only on a device of this kind may be lent from there, for reading.
@@ -89,6 +92,7 @@ protected:
     /// From `open` until `close`, workers call `poll` between tasks and for a while when idle, as long as there are
     /// loans. They do not wake up for it: call `progress` now and then as well.
     void open();
+    /// Stops the polling. Call it before destroying what `poll` uses.
     void close();
 
 private:

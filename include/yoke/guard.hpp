@@ -63,6 +63,7 @@ public:
         return Arrow{**this};
     }
 
+    /// Lets later tasks go on. Using the guard afterwards is a `UsageError`.
     void release() { lease_ = {}; }
 
 private:

@@ -28,6 +28,7 @@ concept Element = std::is_trivially_copyable_v<T> && alignof(T) <= 64;
 /// One array of a layout: a run of contiguous bytes, repeated along up to seven axes.
 class YOKE_API Part {
 public:
+    /// One repetition of all that comes before it.
     struct Axis {
         std::size_t count;
         std::size_t stride; ///< In bytes.
@@ -37,6 +38,7 @@ public:
     /// `count` contiguous elements. Throws `UsageError` if their size overflows.
     Part(std::size_t count, std::size_t element_size);
 
+    /// `count` contiguous elements of `T`.
     template <Element T>
     static Part of(std::size_t count) {
         return {count, sizeof(T)};
@@ -46,6 +48,7 @@ public:
     [[nodiscard]] Part repeated(std::size_t count, std::size_t stride) const;
 
     [[nodiscard]] std::size_t element_size() const { return element_size_; }
+    /// The contiguous bytes that the axes repeat.
     [[nodiscard]] std::size_t run() const { return run_; }
     [[nodiscard]] std::span<const Axis> axes() const { return {axes_.data(), axis_count_}; }
     /// The bytes it holds, without the gaps.
@@ -80,6 +83,7 @@ public:
     /// Whether this copy leaves out the gaps that the layout's strides describe.
     [[nodiscard]] bool packed() const { return packed_; }
 
+    /// The start of a part. In `Space::device`, only kernels may follow it.
     template <class T>
     [[nodiscard]] Qualified<T>* pointer(std::size_t part) const {
         return reinterpret_cast<Qualified<T>*>(parts_[part]);
@@ -96,6 +100,7 @@ private:
     bool packed_;
 };
 
+/// A type that lists the arrays of some data.
 template <class L>
 concept Layout = std::copy_constructible<L> && requires(const L& layout) {
     { std::span<const Part>{layout.parts()} };

@@ -11,6 +11,7 @@ class Matrix;
 template <Element T>
 class TiledMatrix;
 
+/// The shape of a `Matrix`.
 template <Element T>
 struct MatrixLayout {
     using Handle = Matrix<T>;
@@ -71,7 +72,9 @@ public:
 
     [[nodiscard]] std::size_t rows() const { return length(row_ranges_); }
     [[nodiscard]] std::size_t cols() const { return length(col_ranges_); }
+    /// How many rows of tiles there are.
     [[nodiscard]] std::size_t tile_rows() const { return row_ranges_.size(); }
+    /// How many columns of tiles there are.
     [[nodiscard]] std::size_t tile_cols() const { return col_ranges_.size(); }
 
     /// The rows that each row of tiles covers.
@@ -79,6 +82,7 @@ public:
     /// The columns that each column of tiles covers.
     [[nodiscard]] const std::vector<Range>& col_ranges() const { return col_ranges_; }
 
+    /// Throws `UsageError` outside the grid.
     [[nodiscard]] const Matrix<T>& operator()(std::size_t tile_row, std::size_t tile_col) const {
         if (tile_row >= tile_rows() || tile_col >= tile_cols()) throw UsageError{"the tile is outside the matrix"};
         return tiles_[tile_row + tile_col * tile_rows()];

@@ -47,6 +47,7 @@ public:
 ///     }
 class Program {
 public:
+    /// `options` are those of `clBuildProgram`.
     YOKE_API explicit Program(std::string_view source, std::string_view options = "");
     /// Reads the file at once. Throws `UsageError` if it cannot.
     YOKE_API static Program from_file(const std::string& path, std::string_view options = "");
@@ -164,6 +165,7 @@ public:
     void launch(const Kernel& kernel, const Grid& grid, const Arguments&... arguments) {
         enqueue(kernel, grid, std::array<Argument, sizeof...(Arguments)>{Argument(arguments)...});
     }
+    /// As `launch`, with arguments that are known only at run time.
     virtual void enqueue(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) = 0;
 
     /// Device memory for this task's work, aligned to 256 bytes. Each call gives other memory.
@@ -177,6 +179,7 @@ public:
     /// @}
 };
 
+/// OpenCL bodies get a `Context` and device views.
 struct Target {
     static constexpr Kind kind = opencl::kind;
     static constexpr Space space = Space::device;

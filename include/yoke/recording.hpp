@@ -41,6 +41,7 @@ class Parameter {
 public:
     explicit Parameter(const T& value = {}) : value_{std::make_shared<T>(value)} {}
 
+    /// Applies to later calls of `replay` and `submit`; earlier ones keep their value.
     void set(const T& value) const { *value_ = value; }
     [[nodiscard]] T get() const { return *value_; }
 

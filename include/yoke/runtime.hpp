@@ -58,6 +58,7 @@ class YOKE_API Runtime {
 public:
     /// Uses every core and device this process may use, as the `YOKE_*` variables say.
     Runtime();
+    /// Reads no `YOKE_*` variable. Throws `ConfigError` for a bad field, or hardware that cannot be had.
     explicit Runtime(const Config& config);
     Runtime(const Runtime&) = delete;
     Runtime& operator=(const Runtime&) = delete;
@@ -290,6 +291,7 @@ public:
     void spill_to(const std::string& directory);
     /// @}
 
+    /// By id: the CPU workers, then the devices.
     [[nodiscard]] std::span<const WorkerInfo> workers() const;
     /// The worker that is running the calling task, if there is one.
     [[nodiscard]] std::optional<WorkerId> current_worker() const;

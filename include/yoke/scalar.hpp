@@ -4,6 +4,7 @@
 
 namespace yoke {
 
+/// The shape of a `Scalar`.
 template <Element T>
 struct ScalarLayout {
     [[nodiscard]] static std::array<Part, 1> parts() { return {Part::of<T>(1)}; }

@@ -1,7 +1,7 @@
 #pragma once
 
 /// @file
-/// The interface behind every scheduling policy. docs/scheduling.md is the guide.
+/// The interface behind every scheduling policy. docs/writing-a-scheduler.md is the guide.
 
 #include <yoke/backend.hpp>
 #include <yoke/detail/data.hpp>
@@ -28,6 +28,7 @@ struct Datum {
 /// during `finished`. After that it can only be compared.
 class YOKE_API Task {
 public:
+    /// One of its accesses.
     struct Operand {
         Datum data;
         Mode mode;
@@ -120,6 +121,7 @@ struct Route {
 /// (as `origin`, for `push`) never overlap. `SerialScheduler` spares you that. No call may block or submit tasks.
 class YOKE_API Scheduler : public Interface {
 public:
+    /// What a policy asks of the runtime around it.
     struct Traits {
         /// Predicted seconds of work that a device takes ahead of time, to fetch operands while it computes.
         double device_lookahead = 1e-3;

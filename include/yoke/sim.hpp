@@ -19,6 +19,7 @@ inline constexpr Kind kind{"sim"};
 /// What can be made to fail.
 enum class Operation : std::uint8_t { kernel, upload, download, peer_copy, local_copy, allocation };
 
+/// A group of identical sim devices.
 struct Options {
     std::size_t devices = 1;
     std::size_t memory = std::size_t{1} << 30; ///< Bytes on each device. Only the pages in use take up RAM.

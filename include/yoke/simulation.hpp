@@ -7,6 +7,7 @@
 
 namespace yoke {
 
+/// What a run in virtual time came to.
 struct Simulation {
     double seconds = 0; ///< Virtual time, until the last task and write-back had ended.
     Statistics statistics;

@@ -29,6 +29,7 @@ private:
 struct Cores {
     std::size_t count;
 
+    /// For Yoke's own templates.
     struct Slot {
         template <Space S>
         Team resolve(const detail::Binding* /*bindings*/, void* context) const {

@@ -67,7 +67,9 @@ struct Slices {
     std::uint32_t per_dpu = 0; ///< A multiple of 8. A kernel may use that many; those past `count` are padding.
     std::size_t size = 0;
 
+    /// The index, in the whole array, at which the DPU's slice starts.
     [[nodiscard]] std::size_t first(std::size_t dpu) const { return std::min(dpu * per_dpu, size); }
+    /// The elements in the DPU's slice.
     [[nodiscard]] std::uint32_t count(std::size_t dpu) const {
         return static_cast<std::uint32_t>(first(dpu + 1) - first(dpu));
     }
@@ -77,6 +79,7 @@ struct Slices {
 /// for them. Transfers may have any size and offset. Failures throw, which fails the task.
 class YOKE_API Context : public Interface {
 public:
+    /// The number of DPUs.
     [[nodiscard]] virtual std::size_t size() const = 0;
 
     /// Loads the program on every DPU, unless it is there already. Operands stay in MRAM.
@@ -189,6 +192,7 @@ private:
     virtual void get_variable(Variable variable, std::span<std::byte> bytes) = 0;
 };
 
+/// DPU bodies run on the host, and get a `Context` and device views.
 struct Target {
     static constexpr Kind kind = upmem::kind;
     static constexpr Space space = Space::device;
@@ -214,6 +218,7 @@ struct Options {
 
 /// What a backend's DPUs have done, over all the runtimes that opened it.
 struct Usage {
+    /// The totals for one sort of call.
     struct Phase {
         std::uint64_t count = 0;
         std::uint64_t bytes = 0; ///< That passed between the host and the DPUs.
@@ -233,6 +238,7 @@ struct Usage {
     Phase free;
 };
 
+/// One set of DPUs, and a record of what it has done.
 class YOKE_API Backend : public yoke::Backend {
 public:
     [[nodiscard]] virtual Usage usage() const = 0;

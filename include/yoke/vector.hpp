@@ -8,6 +8,7 @@ namespace yoke {
 template <Element T>
 class Vector;
 
+/// The shape of a `Vector`.
 template <Element T>
 struct VectorLayout {
     using Handle = Vector<T>;

@@ -88,6 +88,7 @@ private:
     std::size_t ld_ = 0;
 };
 
+/// A matrix in a device's memory. Only kernels can index it.
 template <class T>
 using DeviceMatrix = MatrixView<T, Space::device>;
 

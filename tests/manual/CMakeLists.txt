@@ -1,4 +1,4 @@
-# The manual's code compiles and runs, its links lead somewhere, and the public headers are documented.
+# The manual's code compiles and runs, and its links lead somewhere.
 
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 set(python ${Python3_EXECUTABLE} -B)

@@ -91,6 +91,7 @@ private:
     std::vector<Vector<int>> panels_;
 };
 
+/// What `tile_size` is asked about.
 enum class Routine : std::uint8_t { cholesky, lu, gemm };
 
 /// A good tile size for `routine` with `n` by `n` matrices on this runtime's workers.
@@ -126,8 +127,10 @@ template <Number T>
 YOKE_API void lu_solve(Runtime& rt, const TiledMatrix<T>& factors, const Pivots& pivots, const TiledMatrix<T>& b);
 /// @}
 
-/// @name The same on column-major arrays, which are tiled in place
+/// @name On column-major arrays
 /// @{
+
+/// As on tiled matrices. The arrays are tiled in place, and come back to the host after each call.
 template <Number T>
 YOKE_API void gemm(Runtime& rt, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
                    const std::type_identity_t<Product<T>>& product = {});

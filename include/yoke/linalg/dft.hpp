@@ -11,11 +11,13 @@
 
 namespace yoke::linalg {
 
+/// The sign of the exponent.
 enum class DftDirection : std::uint8_t {
     forward,  ///< y[k] = Σ x[j] exp(-2πi jk/n)
     backward, ///< The same with +2πi. It does not divide by n.
 };
 
+/// Which transform to compute, and in what pieces.
 struct DftOptions {
     DftDirection direction = DftDirection::forward;
     std::size_t block = 0; ///< The outputs of one task; 0 means `dft_block_size`.

@@ -72,6 +72,7 @@ template <Number T, CsrIndex Index = std::int32_t>
 template <Number T>
 YOKE_API void write_matrix_market(const std::filesystem::path& path, std::span<const T> values);
 
+/// The same for a vector, from which a span's type cannot be deduced.
 template <Number T>
 void write_matrix_market(const std::filesystem::path& path, const std::vector<T>& values) {
     write_matrix_market(path, std::span<const T>{values});

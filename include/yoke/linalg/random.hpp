@@ -22,6 +22,7 @@ struct RandomSource {
     std::optional<Parameter<std::uint64_t>> step{};
 };
 
+/// How the numbers of a fill are spread. Make one with `uniform` or `gaussian`.
 struct Distribution {
     enum class Shape : std::uint8_t { uniform, gaussian };
 
@@ -37,9 +38,10 @@ struct Distribution {
 };
 
 /// @name Overwriting data with consecutive numbers of a sequence
+/// @{
+
 /// A matrix is numbered column by column. Each block or tile is one task, and tiles that are empty handles are skipped.
 /// Throws `UsageError` if the interval is empty, the deviation is negative, or a number could overflow `T`.
-/// @{
 template <Real T>
 YOKE_API void fill_random(Runtime& rt, const BlockVector<T>& x, Distribution distribution, const RandomSource& source);
 

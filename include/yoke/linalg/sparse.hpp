@@ -47,6 +47,7 @@ template <Number T>
 YOKE_API void spmv(Runtime& rt, std::type_identity_t<T> alpha, const SparseMatrix<T>& a, const Vector<T>& x,
                    std::type_identity_t<T> beta, const BlockVector<T>& y);
 
+/// The same into a whole vector, which is split for this one call.
 template <Number T>
 void spmv(Runtime& rt, std::type_identity_t<T> alpha, const SparseMatrix<T>& a, const Vector<T>& x,
           std::type_identity_t<T> beta, const Vector<T>& y) {
@@ -57,11 +58,13 @@ void spmv(Runtime& rt, std::type_identity_t<T> alpha, const SparseMatrix<T>& a, 
 template <Number T>
 inline constexpr double default_tolerance = std::same_as<RealOf<T>, float> ? 1e-4 : 1e-8;
 
+/// When a solve stops.
 struct CgOptions {
     std::optional<double> tolerance; ///< The ‖b − Ax‖ / ‖b‖ to reach; by default, `default_tolerance`.
     std::optional<std::size_t> max_iterations; ///< By default, 10 for each row, but from 100 to 100,000.
 };
 
+/// Where a solve stopped.
 struct CgResult {
     std::size_t iterations = 0;
     double residual = 0; ///< ‖b − Ax‖ / ‖b‖

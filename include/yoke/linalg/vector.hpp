@@ -36,6 +36,7 @@ template <Element T>
 template <Number T>
 YOKE_API void axpy(Runtime& rt, std::type_identity_t<T> alpha, const BlockVector<T>& x, const BlockVector<T>& y);
 
+/// The same on whole vectors.
 template <Number T>
 void axpy(Runtime& rt, std::type_identity_t<T> alpha, const Vector<T>& x, const Vector<T>& y) {
     const BlockVector<T> blocks = split(rt, x);
@@ -47,6 +48,7 @@ void axpy(Runtime& rt, std::type_identity_t<T> alpha, const Vector<T>& x, const 
 template <Integer T>
 YOKE_API void scan(Runtime& rt, const BlockVector<T>& in, const BlockVector<T>& out);
 
+/// The same on whole vectors.
 template <Integer T>
 void scan(Runtime& rt, const Vector<T>& in, const Vector<T>& out) {
     const BlockVector<T> blocks = split(rt, in);

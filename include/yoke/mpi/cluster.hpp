@@ -89,6 +89,7 @@ public:
     /// Starts a runtime on this rank's share of the host. If MPI is not initialized it does that, and finalizes it at
     /// exit. Otherwise MPI must provide `MPI_THREAD_MULTIPLE`. Its messages never mix with the program's own.
     explicit Cluster(MPI_Comm communicator = MPI_COMM_WORLD, const Options& options = {});
+    /// The same, with `config` in place of the `YOKE_*` variables.
     Cluster(MPI_Comm communicator, const Options& options, const Config& config);
     /// Uses a runtime of yours, which must outlive it.
     explicit Cluster(Runtime& rt, MPI_Comm communicator = MPI_COMM_WORLD, const Options& options = {});

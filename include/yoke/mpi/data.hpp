@@ -67,11 +67,13 @@ struct Operand {
     Mode mode = Mode::read;
 };
 
+/// One operand of a distributed task.
 template <Layout L, Mode M>
 struct Access {
     Operand operand;
 };
 
+/// A run-time number of them.
 template <Layout L, Mode M>
 struct AccessList {
     std::span<const Data<L>> handles;
@@ -98,8 +100,10 @@ AccessList<typename H::LayoutType, M> access(const Handles& handles) {
 template <class T>
 concept Distributed = requires(const T& data) { detail::access<Mode::read>(data); };
 
-/// @name As for local data
+/// @name Access modes
 /// @{
+
+/// As for local data. The modes also decide which rank runs the task.
 auto read(const Distributed auto& data) {
     return detail::access<Mode::read>(data);
 }

@@ -19,6 +19,7 @@ struct Pivots {
 [[nodiscard]] YOKE_API std::size_t tile_size(Cluster& cluster, std::size_t n,
                                              linalg::Routine routine = linalg::Routine::cholesky);
 
+/// C = α op(A) op(B) + β C. Each product runs where its tile of C lives.
 template <linalg::Number T>
 YOKE_API void gemm(Cluster& cluster, const TiledMatrix<T>& a, const TiledMatrix<T>& b, const TiledMatrix<T>& c,
                    const std::type_identity_t<linalg::Product<T>>& product = {});
@@ -27,13 +28,16 @@ YOKE_API void gemm(Cluster& cluster, const TiledMatrix<T>& a, const TiledMatrix<
 template <linalg::Number T>
 YOKE_API void cholesky(Cluster& cluster, const TiledMatrix<T>& a, linalg::Triangle triangle = linalg::Triangle::lower);
 
+/// Overwrites `b` with A⁻¹ B, given what `cholesky` made of A.
 template <linalg::Number T>
 YOKE_API void cholesky_solve(Cluster& cluster, const TiledMatrix<T>& factor, const TiledMatrix<T>& b,
                              linalg::Triangle triangle = linalg::Triangle::lower);
 
+/// Overwrites the square matrix `a` with L and U, where P A = L U, and returns P.
 template <linalg::Number T>
 YOKE_API Pivots lu(Cluster& cluster, const TiledMatrix<T>& a, linalg::Pivoting pivoting = linalg::Pivoting::partial);
 
+/// Overwrites `b` with A⁻¹ B, given what `lu` made of A.
 template <linalg::Number T>
 YOKE_API void lu_solve(Cluster& cluster, const TiledMatrix<T>& factors, const Pivots& pivots, const TiledMatrix<T>& b);
 

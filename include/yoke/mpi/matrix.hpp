@@ -41,6 +41,7 @@ public:
     [[nodiscard]] const std::vector<Range>& row_ranges() const { return row_ranges_; }
     [[nodiscard]] const std::vector<Range>& col_ranges() const { return col_ranges_; }
 
+    /// Throws `UsageError` outside the grid. The handle is valid as long as the matrix.
     [[nodiscard]] Handle tile(std::size_t tile_row, std::size_t tile_col) const {
         if (tile_row >= tile_rows() || tile_col >= tile_cols()) refuse_tile();
         const int home = mapping_ ? mapped(tile_row, tile_col) : row_ranks_[tile_row] + col_ranks_[tile_col];
@@ -49,6 +50,7 @@ public:
     [[nodiscard]] int owner(std::size_t tile_row, std::size_t tile_col) const {
         return tile(tile_row, tile_col).owner();
     }
+    /// Whether both refer to the same data.
     [[nodiscard]] bool is_same(const Tiling& other) const { return collection_ == other.collection_; }
     /// The grid, if the matrix is block-cyclic and none of its tiles has migrated.
     [[nodiscard]] std::optional<BlockCyclic> grid() const;

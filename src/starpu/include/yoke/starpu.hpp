@@ -68,6 +68,7 @@ YOKE_API void submit_combination(starpu_data_handle_t handle, const Handle& into
 
 /// What the arguments of `starpu_task_insert` say.
 struct Insertion {
+    /// Frees a task that was never submitted.
     struct Destroy {
         void operator()(starpu_task* task) const { starpu_task_destroy(task); }
     };
