@@ -221,5 +221,21 @@ void starpu_mpi_coop_sends_data_handle_nb_sends(starpu_data_handle_t handle, int
 int starpu_mpi_coop_sends_get_use(void);
 /** @} */
 
+/** @name Checkpoints
+ * They are not supported, and `STARPU_USE_MPI_FT` is not defined. Programs that test for that at run time still name
+ * these functions. A call draws a compiler warning, and prints an error and gives `-ENOSYS` if it is reached.
+ * @{ */
+#define YOKE_STARPU_NO_CHECKPOINTS __attribute__((warning("Yoke's StarPU layer has no checkpoints")))
+typedef struct _starpu_mpi_checkpoint_template* starpu_mpi_checkpoint_template_t;
+
+YOKE_STARPU_NO_CHECKPOINTS int starpu_mpi_checkpoint_init(void);
+YOKE_STARPU_NO_CHECKPOINTS int starpu_mpi_checkpoint_shutdown(void);
+YOKE_STARPU_NO_CHECKPOINTS int starpu_mpi_checkpoint_template_create(starpu_mpi_checkpoint_template_t* plan, int id,
+                                                                     int domain);
+YOKE_STARPU_NO_CHECKPOINTS int starpu_mpi_checkpoint_template_add_entry(starpu_mpi_checkpoint_template_t* plan, ...);
+YOKE_STARPU_NO_CHECKPOINTS int starpu_mpi_checkpoint_template_freeze(starpu_mpi_checkpoint_template_t* plan);
+YOKE_STARPU_NO_CHECKPOINTS int starpu_mpi_checkpoint_template_submit(starpu_mpi_checkpoint_template_t plan, int prio);
+/** @} */
+
 YOKE_STARPU_END
 /* NOLINTEND(modernize-*) */
