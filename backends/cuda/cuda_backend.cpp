@@ -1,4 +1,5 @@
 #include "device.hpp"
+#include "nvtx.hpp"
 
 #include <fmt/format.h>
 
@@ -101,6 +102,8 @@ std::string why_gpus_are_absent(const Config& config, std::size_t used) {
 
 class CudaBackend final : public Backend {
 public:
+    std::unique_ptr<Annotator> make_annotator() override { return make_nvtx_annotator(); }
+
     std::vector<std::unique_ptr<Processor>> open(const Config& config,
                                                  std::span<const WorkerInfo> /*devices*/) override {
         const std::size_t limit = config.cuda_devices.value_or(std::numeric_limits<std::size_t>::max());

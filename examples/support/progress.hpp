@@ -1,8 +1,6 @@
 #pragma once
 
-#include <yoke/runtime.hpp>
-
-#include <thread>
+#include <yoke/progress.hpp>
 
 namespace example {
 
@@ -10,9 +8,13 @@ namespace example {
 class Progress {
 public:
     explicit Progress(const yoke::Runtime& rt);
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress();
 
 private:
-    std::jthread reporter_;
+    bool has_printed_ = false;
+    std::optional<yoke::ProgressReporter> reporter_;
 };
 
 } // namespace example

@@ -52,7 +52,7 @@ public:
     [[nodiscard]] bool is_on_device() const { return pin_ != nullptr; }
     /// Makes `memory` that of a device of this kind, if one has room to spare. For writing only.
     void prefer_device(Kind kind);
-    /// For a trace: the data now starts to go to `peer`, or to come from it. The other end gives the same `number`.
+    /// For a trace: the data now starts to go to `peer`, or to come from it. Both ends give one `number`, below 2^53.
     void note_message(int peer, std::uint64_t number, std::size_t bytes) const;
     /// With a failure, it fails as a task does. The loan can be destroyed at once.
     void end(std::optional<FailureInfo> failure = std::nullopt);

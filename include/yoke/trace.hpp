@@ -36,9 +36,10 @@ public:
     static std::optional<Trace> of(Runtime& rt);
 
     [[nodiscard]] std::chrono::steady_clock::time_point started() const;
-    /// Where the runtime writes it at its end, unless no task has run since `share` or `collect`.
-    [[nodiscard]] std::string path() const;
-    void set_path(std::string path) const;
+    /// What `Config::trace` has come to.
+    [[nodiscard]] const std::string& path() const;
+    /// Has the runtime write it elsewhere at its end. It writes none if no task has run since `share` or `collect`.
+    void divert(std::string path) const;
 
     /// Gives `sink` the text of what there is so far, in pieces.
     void share(const TracePart& part, const TextSink& sink) const;

@@ -84,7 +84,10 @@ void Cluster::State::end() noexcept {
         }
         if (!is_known_to_fail) fmt::print(stderr, "yoke: uncollected error on rank {}: {}\n", rank, message);
     }
+    const bool ranks_are_in_step = !planner.exchange().is_unusable();
     planner.exchange().shut_down();
+    if (trace && ranks_are_in_step) trace->write();
+    if (trace) trace->close();
 }
 
 int Cluster::rank() const {

@@ -96,6 +96,8 @@ void Inbound::deliver(const Message& message, std::shared_ptr<Buffer> body) {
 
 void Inbound::match(Receipt& receipt, const Message& message) {
     const Header& header = message.header;
+    receipt.note_message(receipt.ticket.channel.peer,
+                         number_in_trace(settings_->identity, receipt.ticket, settings_->rank), header.bytes);
     if (header.type == Header::Type::failure) {
         return finish(receipt, std::make_exception_ptr(RemoteError{header.failed_rank, message.text()}));
     }

@@ -51,6 +51,11 @@ struct TicketHash {
     std::size_t operator()(const Ticket& ticket) const { return mix((*this)(ticket.channel), ticket.number); }
 };
 
+/// What a trace calls a message. It is below 2^53, so JSON holds it exactly.
+inline std::uint64_t number_in_trace(std::uint64_t cluster, const Ticket& ticket, std::int64_t receiver) {
+    return hash_of(cluster, TicketHash{}(ticket), receiver) >> 11;
+}
+
 /// A receiver, and the number of its ticket.
 struct Target {
     std::int64_t rank;

@@ -91,6 +91,12 @@ bool Outbound::poll() {
     for (const std::shared_ptr<Parcel>& parcel : leaving) {
         if (is_broken_ || settings_->is_played) continue;
         parcel->prepare(settings_->rank);
+        const Header& header = parcel->header_;
+        for (const auto [rank, number] : parcel->targets_) {
+            parcel->note_message(static_cast<int>(rank),
+                                 number_in_trace(settings_->identity, {header.ticket.channel, number}, rank),
+                                 header.bytes);
+        }
         spread(parcel, parcel->targets_);
     }
     ready_.erase(first, ready_.end());

@@ -4,6 +4,7 @@
 #include "session.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 namespace yoke::mpi::detail {
 namespace {
@@ -24,6 +25,8 @@ Settings::Settings(MPI_Comm original, const Options& options)
     const int ranks_on_host = Communicator::on_host(communicator).size();
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &ranks);
+    identity = hash_of(std::chrono::steady_clock::now().time_since_epoch().count());
+    MPI_Bcast(&identity, 1, MPI_UINT64_T, 0, communicator);
     if (options.play) {
         rank = options.play->rank;
         ranks = options.play->ranks;

@@ -10,6 +10,7 @@ struct Settings {
     Settings(MPI_Comm original, const Options& options);
 
     MPI_Comm communicator;
+    std::uint64_t identity = 0; ///< The same on all ranks, and not that of an earlier cluster.
     int rank = 0;
     int ranks = 1;
     bool is_played;

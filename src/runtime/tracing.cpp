@@ -166,8 +166,7 @@ void trace_granted(Thread& thread, const Task& hold) {
 }
 
 void trace_message(Thread& thread, const Task& loan, int peer, std::uint64_t number, std::size_t bytes) {
-    constexpr std::uint64_t exact_in_json = (std::uint64_t{1} << 53) - 1;
-    log_now<trace::Message>(*thread.probe, &loan, 0, number & exact_in_json, bytes, peer);
+    log_now<trace::Message>(*thread.probe, &loan, 0, number, bytes, peer);
 }
 
 void trace_released(Thread& thread, const Task& task, const FailurePointer& failure) {

@@ -21,15 +21,12 @@ void starpu_cusolver_shutdown() {}
 void starpu_hipblas_init() {}
 void starpu_hipblas_shutdown() {}
 
-// These only annotate or steer FxT traces.
+// These only annotate FxT traces.
 void starpu_data_set_name(starpu_data_handle_t, const char*) {}
 void starpu_data_set_coordinates(starpu_data_handle_t, unsigned, ...) {}
 void starpu_interface_data_copy(unsigned, unsigned, size_t) {}
 void starpu_iteration_push(unsigned long) {}
 void starpu_iteration_pop() {}
-void starpu_fxt_autostart_profiling(int) {}
-void starpu_fxt_start_profiling() {}
-void starpu_fxt_stop_profiling() {}
 int starpu_push_task_end(starpu_task*) {
     return 0;
 }

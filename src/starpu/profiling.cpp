@@ -23,6 +23,7 @@ struct BusCounters {
 };
 
 std::atomic<bool> is_enabled{false};
+std::atomic<bool> traces_from_the_start{true};
 std::mutex counters_mutex;
 constinit std::array<WorkerCounters, STARPU_NMAXWORKERS> worker_counters;
 constinit std::array<BusCounters, std::size_t{STARPU_MAXNODES} * STARPU_MAXNODES> bus_counters;
@@ -59,6 +60,7 @@ bool is_profiling() {
 void start_profiling() {
     is_enabled = number_from_environment("STARPU_PROFILING").value_or(0) > 0;
     starpu_profiling_init();
+    if (!traces_from_the_start) runtime().set_tracing(false);
 }
 
 void record_submission(starpu_task& task) {
@@ -98,6 +100,18 @@ void record_end(starpu_task& task) {
 
 using namespace yoke;
 using namespace yoke::starpu;
+
+void starpu_fxt_autostart_profiling(int autostart) {
+    traces_from_the_start = autostart != 0;
+}
+
+void starpu_fxt_start_profiling() {
+    if (starpu_is_initialized()) runtime().set_tracing(true);
+}
+
+void starpu_fxt_stop_profiling() {
+    if (starpu_is_initialized()) runtime().set_tracing(false);
+}
 
 void starpu_profiling_init() {
     for (int bus = 0; bus < starpu_bus_get_count(); ++bus) starpu_bus_get_profiling_info(bus, nullptr);

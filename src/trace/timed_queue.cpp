@@ -42,7 +42,7 @@ Interval DeviceClock::measure_on_device(Batch& batch, Ticks seen) {
 }
 
 Interval BatchShare::interval() const {
-    if (!batch_->interval) batch_->interval = clock_->measure(*batch_);
+    if (!batch_->interval) batch_->interval = queue_->measure(*batch_);
     const auto [start, end] = *batch_->interval;
     return {start + (end - start) * index_ / batch_->size, start + (end - start) * (index_ + 1) / batch_->size};
 }
@@ -52,7 +52,15 @@ BatchShare TimedQueue::join_batch() {
         open_ = std::make_shared<Batch>(Batch{.opened = clock_->now()});
         open_->start = clock_->record(*queue_);
     }
-    return {open_, *clock_};
+    return {open_, *this};
+}
+
+/// A correction of the clock must not put a batch before the last one.
+Interval TimedQueue::measure(Batch& batch) {
+    const Interval measured = clock_->measure(batch);
+    const Ticks start = std::max(measured.start, last_end_);
+    last_end_ = std::max(measured.end, start);
+    return {start, last_end_};
 }
 
 void TimedQueue::close_batch() {

@@ -39,11 +39,13 @@ private:
     Ticks reference_time_ = 0;
 };
 
+class TimedQueue;
+
 /// One task's or one copy's part of a batch.
 class BatchShare {
 public:
-    BatchShare(std::shared_ptr<Batch> batch, DeviceClock& clock)
-        : batch_{std::move(batch)}, clock_{&clock}, index_{batch_->size++} {}
+    BatchShare(std::shared_ptr<Batch> batch, TimedQueue& queue)
+        : batch_{std::move(batch)}, queue_{&queue}, index_{batch_->size++} {}
 
     /// Once an event that was recorded after the work has been reached. The batch's time is divided equally.
     [[nodiscard]] Interval interval() const;
@@ -51,7 +53,7 @@ public:
 
 private:
     std::shared_ptr<Batch> batch_;
-    DeviceClock* clock_;
+    TimedQueue* queue_;
     std::uint32_t index_;
 };
 
@@ -63,6 +65,8 @@ public:
 
     /// Call it just before putting work on the queue.
     BatchShare join_batch();
+    /// For each batch in turn, once it has ended.
+    Interval measure(Batch& batch);
 
     void launch(Launch& task) override { queue_->launch(task); }
     void copy(const Copy& copy) override { queue_->copy(copy); }
@@ -75,6 +79,7 @@ private:
     std::shared_ptr<DeviceClock> clock_;
     std::unique_ptr<Queue> queue_;
     std::shared_ptr<Batch> open_;
+    Ticks last_end_ = 0;
 };
 
 } // namespace yoke::trace

@@ -52,7 +52,7 @@ Tracer::Tracer(const Config& config, std::span<const WorkerInfo> workers, std::f
       clock_{std::move(virtual_seconds)} {
     if (config.trace.empty()) return;
     arena_.emplace(config.trace_memory);
-    path_ = claim_path(config.trace);
+    final_path_ = path_ = claim_path(config.trace);
     is_recording_ = true;
 }
 
@@ -96,14 +96,9 @@ void Tracer::add_to(Statistics& statistics) const {
     }
 }
 
-std::string Tracer::path() const {
+void Tracer::divert(std::string path) {
     const std::scoped_lock lock{mutex_};
-    return path_;
-}
-
-void Tracer::set_path(std::string path) {
-    const std::scoped_lock lock{mutex_};
-    path_ = std::move(path);
+    final_path_ = std::move(path);
 }
 
 void Tracer::write(const TracePart& part, const std::function<void(const TextSink&)>& add_others) const {
@@ -160,7 +155,7 @@ void Tracer::write_part(const TracePart& part, const TextSink& sink) const {
 
 void Tracer::finish() try {
     is_recording_ = false;
-    if (has_trace() && runs_shared_ != runs()) write({path()});
+    if (has_trace() && runs_shared_ != runs()) write({final_path_});
 } catch (const std::exception& error) {
     fmt::print(stderr, "yoke: the trace was not written: {}\n", error.what());
 }
@@ -171,12 +166,12 @@ std::chrono::steady_clock::time_point Trace::started() const {
     return tracer_->clock().started();
 }
 
-std::string Trace::path() const {
+const std::string& Trace::path() const {
     return tracer_->path();
 }
 
-void Trace::set_path(std::string path) const {
-    tracer_->set_path(std::move(path));
+void Trace::divert(std::string path) const {
+    tracer_->divert(std::move(path));
 }
 
 void Trace::share(const TracePart& part, const TextSink& sink) const {

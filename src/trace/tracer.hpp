@@ -44,15 +44,16 @@ public:
     void set_recording(Probe& probe, bool enabled);
     void add_to(Statistics& statistics) const;
 
-    [[nodiscard]] std::string path() const;
-    void set_path(std::string path);
+    [[nodiscard]] const std::string& path() const { return path_; }
+    /// Changes where `finish` writes.
+    void divert(std::string path);
     /// Writes what there is so far. Between this part and the closing go those that `add_others` gives.
     void write(const TracePart& part, const std::function<void(const TextSink&)>& add_others = {}) const;
     /// Gives `sink` this runtime's part alone.
     void write_part(const TracePart& part, const TextSink& sink) const;
     /// Says that the trace so far is going into a file that several runtimes share.
     void mark_shared() { runs_shared_ = runs(); }
-    /// Writes the trace to its path, unless all its tasks are in a shared file. Prints an error in place of throwing.
+    /// Writes the trace unless all its tasks are in a shared file. Prints an error in place of throwing.
     void finish();
 
 private:
@@ -63,12 +64,13 @@ private:
     std::span<const WorkerInfo> workers_;
     bool is_virtual_;
     std::unique_ptr<Annotator> annotator_;
+    std::string path_;
     std::optional<Arena> arena_;
     std::atomic<bool> is_recording_{false};
     Clock clock_;
 
     alignas(detail::cache_line) mutable std::mutex mutex_;
-    std::string path_;
+    std::string final_path_;
     std::deque<Probe> probes_;
     std::atomic<std::uint64_t> runs_shared_{UINT64_MAX};
 };

@@ -23,7 +23,21 @@ endif()
 
 if(YOKE_CUDA)
     yoke_test(cuda_test cuda_test.cu cuda_replay_test.cpp)
-    target_link_libraries(cuda_test PRIVATE yoke::cuda yoke::linalg)
+    target_link_libraries(cuda_test PRIVATE yoke::cuda yoke::linalg trace_file)
+endif()
+
+if(YOKE_CUDA AND YOKE_BUILD_EXAMPLES)
+    add_library(nvtx_listener MODULE nvtx_listener.cpp)
+    target_link_libraries(nvtx_listener PRIVATE CUDA::toolkit)
+    yoke_warnings(nvtx_listener)
+    foreach(sim 0 1)
+        math(EXPR cpus "1 - ${sim}")
+        add_test(NAME Nvtx.RangesNameTasksWith${sim}Devices COMMAND cholesky --size 128 --tile 64)
+        set(variables YOKE_CACHE_DIR= YOKE_NUM_CPUS=${cpus} YOKE_NUM_SIM=${sim})
+        set_tests_properties(Nvtx.RangesNameTasksWith${sim}Devices PROPERTIES
+            TIMEOUT 300 LABELS integration PASS_REGULAR_EXPRESSION "range dpotrf.*range dtrsm.*range dpotrf"
+            ENVIRONMENT "${variables};NVTX_INJECTION64_PATH=$<TARGET_FILE:nvtx_listener>")
+    endforeach()
 endif()
 
 foreach(part opencl upmem dense sparse signals mpi starpu starpu_mpi)

@@ -1,5 +1,6 @@
 // The CUDA backend, on a real GPU.
 
+#include "support/device_trace.hpp"
 #include "support/gpu.hpp"
 #include "support/loops.hpp"
 
@@ -324,6 +325,24 @@ TEST_F(Gpu, LoopsVisitEachIndexOnce) {
     Runtime rt{with_gpus(0)};
     expect_each_index_once(rt);
     expect_minimum_of_diagonal(rt);
+}
+
+__global__ void dawdle_kernel(long long cycles) {
+    for (const long long start = clock64(); clock64() - start < cycles;) {
+    }
+}
+
+TEST_F(Gpu, ATraceHasTheTimeOfKernelsAndNotOfTheirLaunches) {
+    const auto dawdle = gpu_only([](cuda::Context& gpu, int /*value*/, DeviceSpan<int> /*xs*/) {
+        dawdle_kernel<<<1, 1, 0, gpu.stream()>>>(4'000'000);
+    });
+    for (const TraceEvent& kernel : expect_one_clock(with_gpus(1), dawdle, 100))
+        EXPECT_GT(kernel.end - kernel.start, 1000);
+}
+
+TEST_F(Gpu, ATraceSaysWhichKernelsWereTimedTogether) {
+    const std::vector<TraceEvent> kernels = expect_one_clock(with_gpus(1), add_on_gpu, 5000);
+    EXPECT_TRUE(std::ranges::any_of(kernels, [](const TraceEvent& kernel) { return kernel.number("batch") > 1; }));
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "support/device_trace.hpp"
 #include "support/folder.hpp"
 #include "support/helpers.hpp"
 #include "support/stderr_capture.hpp"
@@ -343,6 +344,37 @@ TEST(Progress, ACallbackThatThrowsIsNamedAndDropped) {
     const StderrCapture errors;
     const ProgressReporter reporter{rt, std::chrono::milliseconds{1}, [](const Progress&) { throw Boom{}; }};
     EXPECT_TRUE(eventually([&] { return errors.contains("as it threw: boom"); }));
+}
+
+TEST_F(Tracing, ADeviceIsOnTheHostsClock) {
+    EXPECT_EQ(expect_one_clock(machine(1, 1), add_to_all, 500).size(), 500);
+}
+
+TEST_F(Tracing, AReplayThatADeviceRunsAsOneTaskSaysSo) {
+    const TraceFile trace = trace_of(machine(0, 1), [](Runtime& rt) {
+        const auto x = zero_in(rt);
+        rt.replay(rt.record([&] {
+            for (const char* name : {"a", "b", "c"}) add_to(rt, x, name);
+        }));
+    });
+    EXPECT_EQ(trace.node("replay").number("stands_for"), 3);
+    EXPECT_EQ(trace.before("replay"), Names{"zero"});
+}
+
+TEST_F(Tracing, ATaskOfALostDeviceIsShownWhereItRanInTheEnd) {
+    Config config = machine_with(1, {.loses = [](sim::Operation operation, std::size_t /*device*/) {
+                                     return operation == sim::Operation::kernel;
+                                 }});
+    const StderrCapture errors;
+    const TraceFile trace = trace_of(config, [](Runtime& rt) {
+        const auto x = rt.scalar<int>();
+        const Duration only_fast_there{[](const WorkerInfo& worker) { return worker.is_device() ? 1e-6 : 100.0; }};
+        rt.submit(set, 1, write(x), Name{"moved"}, only_fast_there);
+        rt.submit(add, 1, read_write(x), Name{"next"}, on_host);
+    });
+    EXPECT_TRUE(errors.contains("is lost"));
+    EXPECT_EQ(trace.node("moved").numbers.at("worker"), std::vector<double>{0});
+    EXPECT_EQ(trace.before("next"), Names{"moved"});
 }
 
 } // namespace

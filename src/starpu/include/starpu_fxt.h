@@ -1,7 +1,7 @@
 #pragma once
 
 /** @file
- * Hints on what to trace. Yoke writes no FxT files, so `STARPU_USE_FXT` is not defined and these do nothing. */
+ * What goes into the trace that `YOKE_TRACE` asks for. It is no FxT file, so `STARPU_USE_FXT` is not defined. */
 
 #include <starpu_util.h>
 

@@ -1,5 +1,5 @@
 if(YOKE_OPENCL)
     yoke_test(opencl_test device_test.cpp driver.cpp linalg_test.cpp program_test.cpp)
-    target_link_libraries(opencl_test PRIVATE yoke::opencl yoke::linalg ${CMAKE_DL_LIBS})
+    target_link_libraries(opencl_test PRIVATE yoke::opencl yoke::linalg trace_file ${CMAKE_DL_LIBS})
     target_compile_definitions(opencl_test PRIVATE YOKE_TEST_CLBLAST=$<BOOL:${YOKE_CLBLAST}>)
 endif()

@@ -1,6 +1,7 @@
 // Which OpenCL devices are used, and how data and kernels get to them.
 
 #include "driver.hpp"
+#include "support/device_trace.hpp"
 
 #include <CL/cl_ext.h>
 
@@ -303,6 +304,11 @@ TEST_F(Opencl, ABodyMayRefuseADevice) {
     driver().answer(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config{0});
     Runtime rt{opencl_machine()};
     EXPECT_TRUE(throws<NoWorkerError>([&] { rt.submit(Codelet{"precise", on_opencl(NeedsDoubles{})}); }, {"suits"}));
+}
+
+TEST_F(Opencl, ATraceHasTheDeviceOnTheHostsClock) {
+    for (const TraceEvent& kernel : expect_one_clock(opencl_machine(), add_anywhere, 200))
+        EXPECT_EQ(kernel.text("kinds"), "cpu opencl");
 }
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "fixture.hpp"
+#include "support/folder.hpp"
 #include "support/stderr_capture.hpp"
+#include "support/trace_file.hpp"
 
 namespace yoke::test {
 namespace {
@@ -152,6 +154,35 @@ TEST(StarpuSessionDeathTest, MisuseWithNoStatusToReturnAborts) {
         starpu_vector_data_register(&handle, STARPU_MAIN_RAM, 0, 4, 4);
     };
     EXPECT_DEATH(register_null(), "null pointer");
+}
+
+TEST_F(StarpuStart, TracesBetweenTheCallsThatSteerIt) {
+    const TemporaryFolder folder;
+    const std::string path = folder.path() / "run.json";
+    set_variable("YOKE_TRACE", path.c_str());
+    conf.ncpus = 1;
+    starpu_fxt_autostart_profiling(0);
+    ASSERT_EQ(starpu_init(&conf), 0);
+    starpu_fxt_autostart_profiling(1);
+    int value = 0;
+    starpu_data_handle_t handle = register_int(value);
+    starpu_codelet codelet = append_digit;
+    codelet.name = "append";
+    const auto run_two = [&] {
+        for (int count = 0; count < 2; ++count) EXPECT_EQ(starpu_task_insert(&codelet, STARPU_RW, handle, 0), 0);
+        starpu_task_wait_for_all();
+    };
+    run_two();
+    starpu_fxt_start_profiling();
+    run_two();
+    starpu_fxt_stop_profiling();
+    run_two();
+    starpu_data_unregister(handle);
+    starpu_shutdown();
+
+    const TraceFile trace{path};
+    ASSERT_EQ(trace.all("task").size(), 2);
+    EXPECT_EQ(trace.before(trace.all("task")[1]), std::multiset<std::string>{"append"});
 }
 
 } // namespace
