@@ -43,6 +43,23 @@ void add_modes(Suite& suite, const Contender& column, const Shape& shape, Load l
     }
 }
 
+/// The trace has room for all tasks. Writing it comes after the measurement.
+void add_tracing(Suite& suite, const Contender& column, const Shape& shape, Load load) {
+    const auto add = [&](const std::string& name, bool timing, const std::string& trace) {
+        suite.add({name, "Tracing"}, column, [=, &suite] {
+            yoke::Config config = suite.cpu_config();
+            config.timing = timing;
+            config.trace = trace;
+            config.trace_memory += 128 * load.total();
+            Fixture fixture{config, load, shape};
+            return plain(fixture);
+        });
+    };
+    add("off", false, "");
+    add("timed counters", true, "");
+    add("a trace", false, "/dev/null");
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -59,6 +76,8 @@ int main(int argc, char** argv) {
     const Load slow_load{slow_tasks, suite.runs()};
     add_modes(suite, {"128 handles"}, Shape::wide(feature_width), load);
     add_modes(suite, reference("One handle"), Shape::chain(), load);
+    add_tracing(suite, {"128 handles"}, Shape::wide(feature_width), load);
+    add_tracing(suite, reference("One handle"), Shape::chain(), load);
     add_data_features(suite, slow_load);
     add_task_features(suite, slow_load);
     add_team_features(suite, slow_load.share(10));
