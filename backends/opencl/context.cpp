@@ -10,7 +10,7 @@ namespace yoke::opencl {
 
 Resources::Resources(const cl::Device& device, std::string cache_directory)
     : compiler{Compiler::of(device)}, cache_directory{std::move(cache_directory)}, buffers{compiler.context(), device},
-      uploads{open_queue(compiler.context(), device)}, is_cpu{is_cpu_device(device)},
+      uploads{open_queue(compiler.context(), device, CL_QUEUE_PROFILING_ENABLE)}, is_cpu{is_cpu_device(device)},
       compute_units{device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} {}
 
 QueueContext::~QueueContext() {

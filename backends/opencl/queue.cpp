@@ -35,13 +35,12 @@ double OpenclEvent::seconds_since(const Event& start) const {
     const cl::Event& kernel = *first.next_kernel;
     const cl_ulong from = kernel() ? nanoseconds_at(kernel, CL_PROFILING_COMMAND_START)
                                    : nanoseconds_at(first.marker, CL_PROFILING_COMMAND_END);
-    return static_cast<double>(std::max(nanoseconds_at(marker, CL_PROFILING_COMMAND_END), from) - from) * 1e-9;
+    return static_cast<double>(static_cast<cl_long>(nanoseconds_at(marker, CL_PROFILING_COMMAND_END) - from)) * 1e-9;
 }
 
 // OpenCL 1.2 has no priorities, so an urgent queue is just one that is free.
-OpenclQueue::OpenclQueue(Resources& resources, QueueUse use)
-    : queue_{open_queue(resources.compiler.context(), resources.compiler.device(),
-                        use == QueueUse::transfer ? 0 : CL_QUEUE_PROFILING_ENABLE)},
+OpenclQueue::OpenclQueue(Resources& resources, QueueUse /*use*/)
+    : queue_{open_queue(resources.compiler.context(), resources.compiler.device(), CL_QUEUE_PROFILING_ENABLE)},
       uploads_{&resources.uploads}, context_{resources, queue_()} {}
 
 OpenclQueue::~OpenclQueue() {

@@ -32,7 +32,8 @@ class YOKE_API Event : public Interface {
 public:
     /// Whether all work before it has ended. Throws `DeviceError` if it ended badly.
     virtual bool reached() = 0;
-    /// The device's time from `start` to this event. Both are timed and reached, and may be on different queues.
+    /// The device's time from `start` to this event. Both are timed and reached, and may be on different queues,
+    /// so it can be negative.
     [[nodiscard]] virtual double seconds_since(const Event& start) const = 0;
 };
 

@@ -105,7 +105,7 @@ Timing& CostModel::timing(CostRecord& record, WorkerId worker, unsigned implemen
 
 void CostModel::learn(Timing& timing, double seconds) {
     const bool was_measured = timing.is_measured();
-    timing.record(seconds);
+    timing.record(std::max(seconds, 0.0));
     if (!was_measured) ++measured_count_;
     if (!has_learned_) has_learned_ = true;
 }

@@ -47,7 +47,7 @@ public:
             open_span("wait", wait->header.detail != 0 ? R"("window")" : R"("wait")", {wait->start, wait->header.time});
             out_->print("}}}},\n");
         }
-        write_memory(row_names.size() + 1);
+        write_memory(tid_of_row(row_names.size()));
         write_arrows();
         name_rows(row_names);
     }
@@ -86,7 +86,11 @@ private:
         for (const Waited* wait : timeline_->waits) rows_.add(rows_.track("program"), {wait->start, wait->header.time});
         return rows_.assign();
     }
-    [[nodiscard]] std::uint32_t tid_of(std::size_t span) const { return rows_.row_of(span) + 1; }
+    /// As on Linux, which Perfetto assumes, no two processes share one and none is the id of a process.
+    [[nodiscard]] std::size_t tid_of_row(std::size_t row) const {
+        return (row + 1) * static_cast<std::size_t>(report_->ranks) + static_cast<std::size_t>(pid_);
+    }
+    [[nodiscard]] std::size_t tid_of(std::size_t span) const { return tid_of_row(rows_.row_of(span)); }
 
     void name_rows(const std::vector<std::string>& names) {
         open_description("process_name");
@@ -97,8 +101,8 @@ private:
                         "\"args\":{{\"sort_index\":{1}}}}},\n",
                         pid_, tid, json_string(name));
         };
-        for (std::size_t row = 0; row < names.size(); ++row) name_row(row + 1, names[row]);
-        if (!timeline_->evictions.empty()) name_row(names.size() + 1, "evictions");
+        for (std::size_t row = 0; row < names.size(); ++row) name_row(tid_of_row(row), names[row]);
+        if (!timeline_->evictions.empty()) name_row(tid_of_row(names.size()), "evictions");
     }
 
     void open_description(std::string_view name) {

@@ -19,6 +19,7 @@ struct Report {
     std::span<const WorkerInfo> workers;
     std::map<std::string_view, std::set<std::string_view>> kinds; ///< By codelet.
     int rank;
+    int ranks;
     bool is_virtual;
     bool is_full;
     std::uint64_t lost_tasks;

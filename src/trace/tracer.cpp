@@ -134,6 +134,7 @@ void Tracer::write_part(const TracePart& part, const TextSink& sink) const {
                         .workers = workers_,
                         .kinds = std::move(kinds),
                         .rank = part.rank,
+                        .ranks = part.ranks,
                         .is_virtual = is_virtual_,
                         .is_full = full_at.has_value(),
                         .lost_tasks = full_at ? runs() - timeline.runs : 0,
