@@ -17,8 +17,9 @@ OpenclDevice::OpenclDevice(const Candidate& candidate, std::size_t number, const
     info_.memory /= candidate.sharers;
 }
 
-std::unique_ptr<Queue> OpenclDevice::make_queue(QueueUse use) {
-    return std::make_unique<OpenclQueue>(resources_, use);
+// OpenCL 1.2 has no priorities, so an urgent queue is just one that is free.
+std::unique_ptr<Queue> OpenclDevice::make_queue(QueueUse /*use*/) {
+    return std::make_unique<OpenclQueue>(resources_);
 }
 
 std::unique_ptr<Event> OpenclDevice::make_event(bool timed) {

@@ -38,8 +38,7 @@ double OpenclEvent::seconds_since(const Event& start) const {
     return static_cast<double>(static_cast<cl_long>(nanoseconds_at(marker, CL_PROFILING_COMMAND_END) - from)) * 1e-9;
 }
 
-// OpenCL 1.2 has no priorities, so an urgent queue is just one that is free.
-OpenclQueue::OpenclQueue(Resources& resources, QueueUse /*use*/)
+OpenclQueue::OpenclQueue(Resources& resources)
     : queue_{open_queue(resources.compiler.context(), resources.compiler.device(), CL_QUEUE_PROFILING_ENABLE)},
       uploads_{&resources.uploads}, context_{resources, queue_()} {}
 

@@ -20,7 +20,7 @@ public:
 
 class OpenclQueue final : public Queue {
 public:
-    OpenclQueue(Resources& resources, QueueUse use);
+    explicit OpenclQueue(Resources& resources);
     ~OpenclQueue() override;
 
     void launch(Launch& task) override;

@@ -20,12 +20,6 @@ double seconds_at(std::chrono::steady_clock::time_point time = std::chrono::stea
     return std::chrono::duration<double>{time.time_since_epoch()}.count();
 }
 
-std::string with_world_rank(const std::string& path, std::string_view word, bool even_the_first) {
-    int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    return rank > 0 || even_the_first ? trace_path_with(path, fmt::format("{}{}", word, rank)) : path;
-}
-
 } // namespace
 
 std::unique_ptr<SharedTrace> SharedTrace::start(Runtime& rt, MPI_Comm communicator) {
@@ -38,10 +32,14 @@ std::unique_ptr<SharedTrace> SharedTrace::start(Runtime& rt, MPI_Comm communicat
 
 SharedTrace::SharedTrace(std::optional<Trace> trace, MPI_Comm communicator, int root)
     : trace_{trace}, communicator_{Communicator::duplicate(communicator)}, root_{root}, first_lead_{compare_clocks()} {
+    int in_world = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &in_world);
+    int group = in_world;
+    MPI_Bcast(&group, 1, MPI_INT, 0, communicator_.get());
     if (trace_) {
         // Clusters on other communicators have been given the same path.
-        path_ = with_world_rank(trace_->path(), "group", false);
-        trace_->divert(with_world_rank(trace_->path(), "rank", true));
+        path_ = group == 0 ? trace_->path() : trace_path_with(trace_->path(), fmt::format("group{}", group));
+        trace_->divert(trace_path_with(trace_->path(), fmt::format("rank{}", in_world)));
     }
     auto length = static_cast<int>(path_.size());
     MPI_Bcast(&length, 1, MPI_INT, root_, communicator_.get());
