@@ -152,8 +152,9 @@ int main(int argc, char** argv) {
         if constexpr (starpu::has_cuda) {
             // The tile sizes share a process, as starting CUDA and its libraries takes longer than the runs.
             suite.add(row, starpu::tuned_for_cholesky(device_mebibytes), [&, n] {
-                Host host{device_mebibytes};
+                // StarPU starts first, as it resets the GPU when it measures a machine's bus for the first time.
                 const auto factor = starpu::start_gpu_cholesky(std::ranges::max(starpu_tiles));
+                Host host{device_mebibytes};
                 const auto timed = [&](const Problem& problem) { return with_memory(host.rt, problem, factor); };
                 double best = std::numeric_limits<double>::infinity();
                 for (const std::size_t width : starpu_tiles) {
