@@ -79,7 +79,8 @@ public:
     }
 
     void follow() {
-        Holdup step = last_end_anywhere();
+        Holdup step;
+        for (Index rank = 0; rank < ranks_.size(); ++rank) step.consider(last_end(rank));
         step.waiter = &Breakdown::Tasks::for_program;
         while (step.type != Holdup::Type::nothing && now_ > schedule_.run.start) {
             step = step.type == Holdup::Type::program ? pass_program(step.index)
@@ -96,9 +97,19 @@ private:
         return from - now_;
     }
 
-    Holdup cross_gap_to(const Holdup& holdup) {
+    /// Goes back to `time`, and returns how much of the way a rank's program did not spend in submitting.
+    Time back_over_submitting(Index rank, Time time) {
+        const Time submitting = ranks_[rank].submitting_until(now_) - ranks_[rank].submitting_until(time);
+        const Time way = back_to(time);
+        const Time overhead = std::clamp(submitting, 0.0, way);
+        parts_.overhead += overhead;
+        return way - overhead;
+    }
+
+    /// Workers leave the core to a program that submits at full speed, so tasks may start only once it has stopped.
+    Holdup cross_gap_to(const Holdup& holdup, Index rank) {
         if (holdup.type == Holdup::Type::nothing) return holdup;
-        const Time gap = back_to(holdup.until);
+        const Time gap = back_over_submitting(rank, holdup.until);
         (gap <= longest_dispatch ? parts_.overhead : parts_.delay) += gap;
         return holdup;
     }
@@ -120,12 +131,6 @@ private:
         return held_by((next - 1)->type, (next - 1)->index);
     }
 
-    Holdup last_end_anywhere() {
-        Holdup last;
-        for (Index rank = 0; rank < ranks_.size(); ++rank) last.consider(last_end(rank));
-        return last;
-    }
-
     /// What kept a node from being ready.
     Holdup readiness(Index node) {
         const Schedule::Node& facts = schedule_.nodes[node];
@@ -144,7 +149,7 @@ private:
         Holdup holdup = readiness(step.index);
         holdup.consider(
             held_by(Holdup::Type::node, schedule_.nodes[step.index].previous, &Breakdown::Tasks::for_worker));
-        return cross_gap_to(holdup);
+        return cross_gap_to(holdup, node.rank);
     }
 
     /// A message moves once both of its sides are ready.
@@ -171,7 +176,8 @@ private:
         Holdup holdup = last_end(rank);
         if (user != none && trace_.nodes[user].submit <= now_)
             holdup.consider({trace_.nodes[user].submit, Holdup::Type::program, rank});
-        return holdup.type == Holdup::Type::nothing ? Holdup{now_, Holdup::Type::program, rank} : cross_gap_to(holdup);
+        return holdup.type == Holdup::Type::nothing ? Holdup{now_, Holdup::Type::program, rank}
+                                                    : cross_gap_to(holdup, rank);
     }
 
     /// The copy before this one on its link, if the link had next to no rest between them.
@@ -193,18 +199,31 @@ private:
         if (wait && wait->end > now_) return submitting_task(rank, *wait);
 
         const Time resumed = wait ? wait->end : history.submits.empty() ? now_ : history.submits.front();
-        const Time submitting = history.submitting_until(now_) - history.submitting_until(resumed);
-        const Time running = back_to(resumed);
-        parts_.overhead += std::min(submitting, running);
-        parts_.program += running - std::min(submitting, running);
+        const Holdup slowest = slowest_rank(rank, wait ? wait->end : 0);
+        parts_.program += back_over_submitting(rank, slowest.type != Holdup::Type::nothing ? slowest.until : resumed);
+        if (slowest.type != Holdup::Type::nothing) return slowest;
         if (!wait) return {};
 
         Holdup holdup = last_end(rank);
-        if (now_ - holdup.until > longest_dispatch) holdup = last_end_anywhere(); // it may have waited for other ranks
         holdup.waiter = history.full_window.length_within(*wait) > 0 ? &Breakdown::Tasks::for_window
                                                                      : &Breakdown::Tasks::for_program;
         holdup.consider({wait->start, Holdup::Type::program, rank});
-        return cross_gap_to(holdup);
+        return cross_gap_to(holdup, rank);
+    }
+
+    /// A trace shows a rank's wait for its own tasks, and not the wait for the other ranks that follows it. So one that
+    /// submits nothing after `resumed` until another's wait has ended is taken to have waited for that.
+    [[nodiscard]] Holdup slowest_rank(Index rank, Time resumed) const {
+        const std::vector<Time>& submits = ranks_[rank].submits;
+        const auto next = std::ranges::lower_bound(submits, resumed);
+        const Time silent_until = next == submits.end() ? now_ : std::min(*next, now_);
+        Holdup slowest;
+        for (Index other = 0; other < ranks_.size(); ++other) {
+            const Span* wait = schedule_.waits[other].last_before(silent_until);
+            if (wait && wait->end > resumed && wait->end <= silent_until)
+                slowest.consider({wait->end, Holdup::Type::program, other});
+        }
+        return slowest;
     }
 
     /// What was submitted while the program waited came from a task that was running, or else from another thread.

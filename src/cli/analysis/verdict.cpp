@@ -248,6 +248,10 @@ std::vector<std::string> caveats(const Trace& trace) {
         notes.push_back(fmt::format("The trace is incomplete: its memory was full{}, and it lacks {}.",
                                     full_at ? " after " + duration_text(*full_at) : "", count_text(lost, "task")));
     }
+    if (trace.untraced_ranks > 0) {
+        notes.push_back(fmt::format("The trace is incomplete: it lacks {} of the {} ranks.", trace.untraced_ranks,
+                                    trace.untraced_ranks + trace.ranks.size()));
+    }
     const auto count = [&](Trace::Outcome outcome) {
         return static_cast<double>(std::ranges::count_if(trace.nodes, [&](const Trace::Node& node) {
             return node.role == Trace::Role::task && node.outcome == outcome;

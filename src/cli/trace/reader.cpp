@@ -103,8 +103,9 @@ public:
         if (!declared_ranks_) throw Damage{foreign_trace};
         if (!has_ended_) throw Damage{R"(the trace is cut short: its last event is not "end")"};
         end_rank();
-        if (trace_.ranks.size() != declared_ranks_ || trace_.ranks.empty())
-            throw Damage{fmt::format("the trace has {} of its {} ranks", trace_.ranks.size(), *declared_ranks_)};
+        if (trace_.ranks.size() > declared_ranks_ || trace_.ranks.empty())
+            throw Damage{fmt::format("the trace has {} ranks, and says {}", trace_.ranks.size(), *declared_ranks_)};
+        trace_.untraced_ranks = *declared_ranks_ - trace_.ranks.size();
         std::ranges::stable_sort(trace_.copies, {}, [](const Trace::Copy& copy) { return copy.span.start; });
         for (Trace::Memory& memory : trace_.memories)
             std::ranges::stable_sort(memory.use, {}, &Trace::Memory::Sample::time);

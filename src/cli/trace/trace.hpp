@@ -148,6 +148,7 @@ struct Trace {
     std::vector<Message> messages;  ///< In order of `receive`.
     std::vector<Index> order;       ///< All nodes, each behind those that it follows or has a message from.
     std::string first_error;
+    std::size_t untraced_ranks = 0;
 
     [[nodiscard]] bool is_host(Index memory) const { return ranks[memories[memory].rank].host == memory; }
     /// Those that a node receives.
