@@ -40,6 +40,6 @@ if(YOKE_CUDA AND YOKE_BUILD_EXAMPLES)
     endforeach()
 endif()
 
-foreach(part opencl upmem dense sparse signals mpi starpu starpu_mpi)
+foreach(part cli opencl upmem dense sparse signals mpi starpu starpu_mpi)
     add_subdirectory(${part})
 endforeach()
