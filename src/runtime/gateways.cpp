@@ -37,11 +37,15 @@ NodeSet nodes_of_kind(const Engine& engine, Kind kind) {
     return nodes;
 }
 
-void supply_memory(Task& task) {
+void supply_memory(Task& task, const std::shared_ptr<std::pmr::memory_resource>& source) {
     DataState& data = lent_data(task);
     if (data.origin != Origin::supplied || data.first_part) return;
-    data.place_in(data.engine->host_memory.allocate_from(*loan_closure(task).buffers, data.host_bytes()));
+    data.place_in(data.engine->host_memory.allocate_from(source, data.host_bytes()));
     if (data.engine->tracer) trace_host_memory(*data.engine);
+}
+
+void supply_memory(Task& task) {
+    supply_memory(task, *loan_closure(task).buffers);
 }
 
 void finish_loan(Thread& thread, Task& task) {
@@ -143,7 +147,10 @@ void Loan::note_message(int peer, std::uint64_t number, std::size_t bytes) const
 void Loan::end(std::optional<FailureInfo> failure) {
     detail::Task& task = *task_;
     detail::Engine& engine = *detail::lent_data(task).engine;
-    detail::supply_memory(task); // a device copies even data that has failed
+    // A device copies even data that has failed. Thousands of loans may fail at once, so they get pages that stay
+    // untouched, and not the gateway's buffers.
+    if (failure) detail::supply_memory(task, {std::shared_ptr<void>{}, std::pmr::new_delete_resource()});
+    detail::supply_memory(task);
     if (pin_) engine.coherence->unpin(*std::exchange(pin_, nullptr));
     if (failure) task.rare_options().failure = detail::make_failure(failure->error, failure->codelet, failure->worker);
     detail::loan_closure(task).loan = nullptr;

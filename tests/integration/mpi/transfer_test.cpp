@@ -143,7 +143,7 @@ TEST(Transfers, TenThousandPendingReceivesOfEightMebibytesTakeNoMemory) {
     EXPECT_LE(allocated_bytes(world.runtime()), 16 * mib);
     gate.open();
     EXPECT_TRUE(throws<std::runtime_error>([&] { world.wait(); }, {"boom"}));
-    EXPECT_LE(world.statistics().peak_copy_bytes, mpi::Options{}.buffer_bytes + 8 * mib);
+    EXPECT_LT(world.statistics().peak_copy_bytes, 8 * mib);
 }
 
 TEST(Transfers, ATaskMayNeedMoreThanTheLimit) {
