@@ -18,7 +18,7 @@ struct Kernel {
 
 /// Starts the names of codelets, so that each element type has a cost model of its own. The letters are BLAS's.
 template <class T>
-inline constexpr std::string_view type_prefix = std::same_as<T, float>                  ? "s"
+static constexpr std::string_view type_prefix = std::same_as<T, float>                  ? "s"
                                                 : std::same_as<T, double>               ? "d"
                                                 : std::same_as<T, std::complex<float>>  ? "c"
                                                 : std::same_as<T, std::complex<double>> ? "z"

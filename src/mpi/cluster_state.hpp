@@ -5,7 +5,8 @@
 
 namespace yoke::mpi {
 
-struct Cluster::State {
+/// A member of an exported class would be exported too.
+struct __attribute__((visibility("hidden"))) Cluster::State {
     State(std::unique_ptr<Runtime> own, Runtime& rt, const detail::Settings& settings)
         : own_runtime{std::move(own)}, trace{detail::SharedTrace::start(rt, settings.communicator)},
           planner{rt, settings} {}
