@@ -98,6 +98,7 @@ void show_configuration(const Config& config) {
         {"YOKE_HOST_MEMORY", size(config.host_memory)},
         {"YOKE_SPILL_DIR", config.spill_directory},
         {"YOKE_WINDOW", count(config.window)},
+        {"YOKE_STALL_SECONDS", fmt::format("{}", config.stall_seconds)},
         {"YOKE_SCHED", config.scheduler},
         {"YOKE_CACHE_DIR", text(config.cache_path())},
         {"YOKE_TRACE", text(config.trace)},

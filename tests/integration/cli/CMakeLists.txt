@@ -7,13 +7,13 @@ target_link_libraries(cli_test PRIVATE yoke_report)
 add_dependencies(cli_test yoke_cli)
 target_compile_definitions(cli_test PRIVATE
     YOKE_PROGRAMS="$<TARGET_FILE_DIR:yoke_cli>" YOKE_VERSION_1_TRACE="${CMAKE_CURRENT_SOURCE_DIR}/version_1.json"
-    YOKE_HAS_CUDA=$<TARGET_EXISTS:yoke_cuda> YOKE_HAS_OPENCL=$<TARGET_EXISTS:yoke_opencl>)
+    YOKE_TESTS="${PROJECT_SOURCE_DIR}/tests" YOKE_HAS_CUDA=$<TARGET_EXISTS:yoke_cuda> YOKE_HAS_OPENCL=$<TARGET_EXISTS:yoke_opencl>)
 
 option(YOKE_REQUIRE_CHROMIUM "Fail if the report's page cannot be tested" OFF)
 find_program(YOKE_CHROMIUM NAMES chromium chromium-browser google-chrome)
 if(YOKE_CHROMIUM)
     target_sources(cli_test PRIVATE page_test.cpp)
-    target_compile_definitions(cli_test PRIVATE YOKE_CHROMIUM="${YOKE_CHROMIUM}" YOKE_TESTS="${PROJECT_SOURCE_DIR}/tests")
+    target_compile_definitions(cli_test PRIVATE YOKE_CHROMIUM="${YOKE_CHROMIUM}")
 elseif(YOKE_REQUIRE_CHROMIUM)
     message(FATAL_ERROR "YOKE_REQUIRE_CHROMIUM is on, and Chromium was not found")
 endif()

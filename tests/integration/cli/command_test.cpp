@@ -79,6 +79,13 @@ TEST_F(Command, InfoShowsWorkersMemoriesAndSettings) {
                 exits(1, AllOf(HasSubstr("Absent"), HasSubstr("nothing could run"))));
 }
 
+TEST_F(Command, InfoKnowsEverySettingInTheManual) {
+    const std::string manual =
+        "sed -n 's/^| .\\(YOKE_[A-Z_]*\\).*/\\1/p' '" YOKE_TESTS "/../docs/configuration.md' | sort";
+    const Output shown = shell("yoke info | grep -v 'not a setting' | awk '$1 ~ /^YOKE_/ { print $1 }' | sort");
+    EXPECT_THAT(shown.text, AllOf(HasSubstr("YOKE_SCHED\n"), shell(manual).text));
+}
+
 TEST_F(Command, InfoSaysWhyDevicesAreAbsent) {
     const auto gives = [](bool is_built, const std::string& kind, const std::string& reason) {
         return exits(0, ContainsRegex(kind + " +" + (is_built ? reason : "Yoke was built without this backend")));
