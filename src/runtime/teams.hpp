@@ -25,7 +25,7 @@ public:
 
 private:
     alignas(cache_line) std::atomic<bool> recruiting_{false};
-    alignas(cache_line) std::mutex mutex_;
+    alignas(cache_line) SpinLock lock_;
     std::shared_ptr<TeamState> forming_;
 };
 
