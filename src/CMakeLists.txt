@@ -1,5 +1,5 @@
 yoke_library(yoke
-    graph/access_history.cpp graph/failure.cpp graph/graph.cpp
+    graph/access_history.cpp graph/failure.cpp graph/graph.cpp graph/rare_options.cpp
     data/blocks.cpp data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/part.cpp
     data/region_index.cpp data/replicas.cpp data/salvage.cpp
     memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp memory/slab_pool.cpp

@@ -10,6 +10,9 @@
 #include <utility>
 
 namespace yoke {
+namespace detail {
+YOKE_API void cancel(const DataPointer& token);
+}
 
 /// Something that happens once: the end of a task, or a tag being signalled. Copies refer to the same event.
 class Completion {
@@ -37,12 +40,17 @@ template <>
 class Future<void> : public Completion {
 public:
     Future() = default;
+    explicit Future(Token token) : Completion{std::move(token)} {}
+    /// For work of several tasks, which `cancel` reaches through `stop`.
     Future(Token token, std::stop_source stop) : Completion{std::move(token)}, stop_{std::move(stop)} {}
 
     /// Waits, and rethrows the task's failure.
     void get() const { wait(); }
     /// Makes the task fail with `Cancelled`, unless it has started.
-    void cancel() { stop_.request_stop(); }
+    void cancel() {
+        stop_.request_stop();
+        detail::cancel(token().state());
+    }
 
 private:
     std::stop_source stop_{std::nostopstate};

@@ -62,7 +62,9 @@ struct alignas(cache_line) DataState {
     Origin origin = Origin::none;              ///< Of the host memory, if this state owns it.
     bool transient = false;                    ///< A scratch copy, whose contents never matter.
     std::atomic<bool> write_through{false};
-    std::uint8_t home = host_node; ///< The node that borrowed memory lies on.
+    std::uint8_t home = host_node;          ///< The node that borrowed memory lies on.
+    std::atomic<bool> cancelled{false};     ///< Of a future's token: its task must not start.
+    std::atomic<std::uint16_t> home_cpu{0}; ///< For `sched::Homes`, which counts from 1.
 
     DataExtras& extended();
     void set_host_parts(std::vector<std::byte*> parts);

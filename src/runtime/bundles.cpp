@@ -40,8 +40,11 @@ void BundleState::remove(const DataPointer& completion) {
     {
         const std::scoped_lock lock{mutex_};
         if (closed_ || engine_->is_stopped()) throw UsageError{"the bundle is closed"};
+        const auto is_its_future = [&](Operand operand) {
+            return operand.writes() && operand.data() == completion.get();
+        };
         const auto member = std::ranges::find_if(
-            members_, [&](const Task* task) { return completion && task->rare->completion == completion; });
+            members_, [&](Task* task) { return std::ranges::any_of(task->operands(), is_its_future); });
         if (member == members_.end()) throw UsageError{"the task is not in the bundle"};
         Task& task = **member;
         members_.erase(member);

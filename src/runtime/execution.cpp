@@ -16,8 +16,8 @@ FailurePointer impediment(const Thread& thread, Task& task) {
     for (const Operand operand : task.operands()) {
         if (operand.data()->poison.is_set() && operand.reads()) return operand.data()->poison.get();
     }
-    if (!task.rare) return nullptr;
-    return task.rare->failure ? task.rare->failure : cancellation(thread, task);
+    if (!task.rare && !task.has(Trait::has_future)) return nullptr;
+    return task.rare && task.rare->failure ? task.rare->failure : cancellation(thread, task);
 }
 
 /// Chooses among several implementations, and times the run if a later choice or placement could use that.
@@ -68,8 +68,11 @@ FailurePointer caught_failure(const Thread& thread, const Task& task) {
     return make_failure(std::current_exception(), task.codelet_name(), thread.engine.place_of(thread));
 }
 
-FailurePointer cancellation(const Thread& thread, const Task& task) {
-    if (!task.rare || std::ranges::none_of(task.rare->cancel_on, &std::stop_token::stop_requested)) return nullptr;
+FailurePointer cancellation(const Thread& thread, Task& task) {
+    const auto is_cancelled = [](Operand operand) { return operand.writes() && operand.data()->cancelled; };
+    const bool by_future = task.has(Trait::has_future) && std::ranges::any_of(task.operands(), is_cancelled);
+    const bool by_option = task.rare && std::ranges::any_of(task.rare->cancel_on, &std::stop_token::stop_requested);
+    if (!by_future && !by_option) return nullptr;
     return make_failure(std::make_exception_ptr(Cancelled{fmt::format("'{}' was cancelled", task.codelet_name())}),
                         task.codelet_name(), thread.engine.place_of(thread));
 }

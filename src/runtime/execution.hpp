@@ -17,7 +17,7 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
 /// Call it in a handler, inside the task.
 FailurePointer caught_failure(const Thread& thread, const Task& task);
 /// A failure if the program has asked for the task to be cancelled.
-FailurePointer cancellation(const Thread& thread, const Task& task);
+FailurePointer cancellation(const Thread& thread, Task& task);
 /// Calls the task's `OnDone`, inside the task, and returns its final outcome.
 FailurePointer announce(const Thread& thread, Task& task, FailurePointer failure);
 

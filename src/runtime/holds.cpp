@@ -8,6 +8,7 @@
 #include "runtime/reduction.hpp"
 #include "runtime/steps.hpp"
 
+#include <yoke/future.hpp>
 #include <yoke/guard.hpp>
 
 namespace yoke::detail {
@@ -161,7 +162,7 @@ void advance_hold(Thread& thread, Task& task) {
     if (hold->callback && failure) {
         thread.engine.failures.report(failure, task.epoch);
         if (hold->mode != Mode::read) data.poison.set(failure); // it lacks the callback's change
-        const InsideTask inside{thread}; // the callback may hold the last copy of a handle
+        const InsideTask inside{thread};                        // the callback may hold the last copy of a handle
         hold->callback = nullptr;
         return finish(thread, task);
     }
@@ -257,6 +258,10 @@ bool is_settled(const DataPointer& token) {
     }
     const auto open = data.engine->keep_open(data.engine->threads.current());
     return !data.engine->has_devices() || !data.engine->coherence->is_being_written(data);
+}
+
+void cancel(const DataPointer& token) {
+    if (token) token->cancelled = true;
 }
 
 void await(const DataPointer& token) {

@@ -174,6 +174,7 @@ Task& Rescue::create_stand_in(Thread& thread, Task& task, std::span<const Operan
     stand_in.priority = std::numeric_limits<std::int32_t>::max();
     stand_in.epoch = epoch_of(task);
     stand_in.set(Trait::copies, task.has(Trait::copies));
+    stand_in.set(Trait::has_future, task.has(Trait::has_future));
     RareOptions& options = stand_in.rare_options();
     options.stands_in = true;
     if (const RareOptions* given = task.rare.get()) {

@@ -205,10 +205,8 @@ void Runtime::copy_erased(const Handle& from, const Handle& to) {
 
 Future<void> Runtime::attach_future(detail::Submission& submission) {
     Token done = token();
-    std::stop_source stop;
-    submission.rare_options().completion = done.state();
-    submission.rare_options().cancel_on.push_back(stop.get_token());
-    return {std::move(done), std::move(stop)};
+    submission.future = done.state().get();
+    return Future<void>{std::move(done)};
 }
 
 void Runtime::wait_for_each(const std::vector<Completion>& completions) {

@@ -51,9 +51,20 @@ void check_inline(const Submission& submission) {
     }
 }
 
-/// Futures, `After` and tags are tokens, which become operands behind those that the body sees.
+constexpr const char* tied_task = "a task with a future, a tag or a bundle";
+
+/// A future is a token that the task writes. The submission then refers to the thread's list, until the task is made.
+void add_future(Thread& thread, Submission& submission) {
+    refuse_while_recording(tied_task);
+    auto& operands = thread.operands_with_future;
+    operands.assign(submission.operands.begin(), submission.operands.end());
+    operands.emplace_back(submission.future, Mode::write);
+    submission.operands = operands;
+}
+
+/// `After` and tags are tokens too, and become operands behind those that the body sees.
 void submit_with_ties(Thread& thread, Submission& submission) {
-    refuse_while_recording("a task with a future, a tag or a bundle");
+    refuse_while_recording(tied_task);
     Engine& engine = thread.engine;
     RareOptions& options = *submission.rare;
     const std::shared_ptr<TagState> tag = std::move(options.signals);
@@ -62,10 +73,9 @@ void submit_with_ties(Thread& thread, Submission& submission) {
     if (tag) claim.emplace(*tag, options.after);
 
     std::vector<Operand> operands;
-    operands.reserve(submission.operands.size() + options.after.size() + 2); // and a future's token, and a tag's
+    operands.reserve(submission.operands.size() + options.after.size() + 1); // and a tag's token
     operands.assign(submission.operands.begin(), submission.operands.end());
     for (const DataPointer& token : options.after) operands.emplace_back(token.get(), Mode::read);
-    if (options.completion) operands.emplace_back(options.completion.get(), Mode::write);
     const std::size_t linked = operands.size();
     if (claim) operands.push_back(claim->operand());
 
@@ -85,8 +95,7 @@ void submit_with_ties(Thread& thread, Submission& submission) {
 void submit_with_options(Thread& thread, Submission& submission) {
     check_retry(submission);
     const RareOptions& options = *submission.rare;
-    if (options.signals || options.bundle || options.completion || !options.after.empty())
-        return submit_with_ties(thread, submission);
+    if (options.signals || options.bundle || !options.after.empty()) return submit_with_ties(thread, submission);
     Task& task = create_task(thread, submission, submission.operands);
     if (task.role == Role::body) prepare_or_discard(thread, task, [&] { thread.engine.machine.consult_options(task); });
     submit_task(thread, task);
@@ -116,6 +125,7 @@ Task& create_task(Thread& thread, Submission& submission, std::span<const Operan
     task.priority = submission.priority;
     task.flops = submission.flops;
     task.epoch = thread.engine.failures.epoch();
+    if (submission.future) task.set(Trait::has_future);
     if (submission.rare) task.rare = std::move(submission.rare);
     if ((modes & bit(Mode::commute)) != 0) task.set(Trait::commutes);
     if ((modes & (bit(Mode::reduce) | bit(Mode::scratch))) != 0) task.set(Trait::needs_copies);
@@ -148,6 +158,7 @@ void discard(Thread& thread, Task& task) {
 void submit(Engine& engine, Submission& submission) {
     Thread& thread = engine.threads.current();
     if (submission.is_inline) check_inline(submission);
+    if (submission.future) add_future(thread, submission);
     if (submission.rare) return submit_with_options(thread, submission);
     submit_task(thread, create_task(thread, submission, submission.operands));
 }

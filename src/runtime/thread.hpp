@@ -48,6 +48,7 @@ struct Thread {
     unsigned yields = 0;                             ///< How often, behind tasks that are running and have not ended.
     std::chrono::steady_clock::time_point next_poll; ///< Of the gateways, between two tasks.
     PrivateVector<Operand> sorted_operands;
+    PrivateVector<Operand> operands_with_future;
     Pace pace;
     SharedReads shared_reads;
     double untimed_seconds = 0;

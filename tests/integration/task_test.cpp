@@ -253,6 +253,42 @@ TEST(Teams, MembersRunTogether) {
     EXPECT_THROW(rt.submit(rotate, Cores{0}), UsageError);
 }
 
+TEST(Teams, MembersThatFallAsleepAreWoken) {
+    Runtime rt{machine(3)};
+    std::array<int, 3> turns{};
+    const auto dawdle = [] { std::this_thread::sleep_for(std::chrono::milliseconds{2}); };
+    const auto take_turns = [&](Team team) {
+        for (std::size_t slow = 0; slow < team.size(); ++slow) {
+            dawdle();
+            team.run([&](std::size_t rank) {
+                if (rank == slow) dawdle();
+                team.barrier();
+                if (rank == slow) dawdle();
+                ++turns.at(rank);
+            });
+        }
+        dawdle();
+    };
+    rt.submit(take_turns, Cores{3});
+    rt.wait();
+    EXPECT_EQ(turns, (std::array{3, 3, 3}));
+}
+
+TEST(Workers, RunTasksWhoseOptionsOutliveTheThreadsThatMadeThem) {
+    Runtime rt{machine(2)};
+    std::atomic<int> calls = 0;
+    rt.pause();
+    for (int thread = 0; thread < 4; ++thread) {
+        std::thread{[&] {
+            for (int task = 0; task < 300; ++task)
+                rt.submit([] {}, OnDone{[&](const std::exception_ptr&) { ++calls; }});
+        }}.join();
+    }
+    rt.resume();
+    rt.wait();
+    EXPECT_EQ(calls, 1200);
+}
+
 TEST(Teams, AThrowingMemberReleasesTheBarrier) {
     Runtime rt{machine(3)};
     const auto body = [](Team team) {

@@ -67,6 +67,20 @@ TEST_P(Waiting, CallbacksSeeTheOutcomeAndMaySubmit) {
     EXPECT_EQ(failures, 2);
 }
 
+TEST_P(Waiting, AFutureAloneCancelsItsTaskAndNoOther) {
+    const auto x = rt.scalar<int>();
+    const auto y = rt.scalar<int>();
+    rt.pause();
+    auto cancelled = rt.async(set, 1, write(x));
+    const auto kept = rt.async(set, 2, write(y));
+    cancelled.cancel();
+    Future<void>{}.cancel();
+    rt.resume();
+    EXPECT_THROW(cancelled.get(), Cancelled);
+    EXPECT_NO_THROW(kept.get());
+    EXPECT_EQ(value_of(rt, y), 2);
+}
+
 TEST_P(Waiting, CancellingStopsOnlyTasksThatHaveNotStarted) {
     const auto x = rt.scalar<int>();
     auto finished = rt.async(set, 1, write(x));

@@ -3,6 +3,14 @@
 #include "graph/commute_lock.hpp"
 #include "graph/graph.hpp"
 
+// The engine's own come from a pool, which is not under test here.
+void* yoke::detail::RareOptions::operator new(std::size_t bytes) {
+    return ::operator new(bytes);
+}
+void yoke::detail::RareOptions::operator delete(void* address) {
+    ::operator delete(address);
+}
+
 namespace yoke::model {
 namespace {
 

@@ -54,7 +54,10 @@ struct TaskType {
 };
 
 /// The options that few tasks have, kept off the common path.
-struct RareOptions {
+struct RareOptions final {
+    YOKE_API static void* operator new(std::size_t bytes);
+    YOKE_API static void operator delete(void* address);
+
     std::optional<WorkerId> worker;
     std::optional<Kind> kind;
     decltype(CanExecute::predicate) can_execute;
@@ -64,8 +67,7 @@ struct RareOptions {
     std::vector<DataPointer> after;
     std::shared_ptr<TagState> signals;
     std::shared_ptr<BundleState> bundle;
-    DataPointer completion; ///< The token behind a future.
-    std::size_t cores = 0;  ///< The size of the task's team; 0 if it has none.
+    std::size_t cores = 0; ///< The size of the task's team; 0 if it has none.
     unsigned retries = 0;
 
     // The engine's own:
@@ -90,6 +92,7 @@ struct Submission {
     int priority = 0;
     float flops = 0;
     bool is_inline = false;
+    DataState* future = nullptr; ///< The token behind one.
     std::unique_ptr<RareOptions> rare;
 
     RareOptions& rare_options() {
