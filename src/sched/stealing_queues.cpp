@@ -6,6 +6,7 @@ namespace yoke::sched {
 
 void StealingQueues::push(Task task, std::optional<WorkerId> origin) {
     const int priority = task.priority();
+    if (priority == 0 && !origin && homes_.push(*task.get())) return;
     if (priority == 0 && ((origin && deques_[*origin].push(task.get())) || injector_.push(task.get()))) return;
     ranked_.push(task.get(), priority);
 }
@@ -14,8 +15,10 @@ Task StealingQueues::pop(WorkerId worker, std::int64_t floor) {
     detail::Task* task = ranked_.outranks(std::max<std::int64_t>(floor - 1, 0)) ? ranked_.pop() : nullptr;
     if (floor > 0) return Task{task};
     if (!task) task = deques_[worker].pop();
+    if (!task) task = homes_.pop(worker);
     if (!task) task = take_injected(worker);
     if (!task) task = steal(worker);
+    if (!task) task = homes_.steal(worker);
     if (!task && ranked_.outranks(floor - 1)) task = ranked_.pop();
     return Task{task};
 }

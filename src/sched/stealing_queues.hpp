@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sched/homes.hpp"
 #include "sched/injector.hpp"
 #include "sched/work_deque.hpp"
 #include "support/priority_queue.hpp"
@@ -13,7 +14,7 @@ namespace yoke::sched {
 /// Work stealing with priorities, for tasks that every CPU worker can run.
 class StealingQueues {
 public:
-    StealingQueues(Machine& machine, std::size_t cpus) : machine_{&machine}, deques_(cpus) {}
+    StealingQueues(Machine& machine, std::size_t cpus) : machine_{&machine}, deques_(cpus), homes_{cpus} {}
 
     void push(Task task, std::optional<WorkerId> origin);
     /// Gives no task with a priority below `floor`.
@@ -27,6 +28,7 @@ private:
 
     Machine* machine_;
     std::vector<detail::WorkDeque<detail::Task>> deques_;
+    Homes homes_;
     detail::Injector<detail::Task> injector_; ///< Tasks that no worker made ready.
     detail::SharedPriorityQueue<detail::Task*>
         ranked_; ///< Tasks whose priority is not 0, and those that found the other queues full.

@@ -18,5 +18,5 @@ set_target_properties(unit_parts PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 yoke_test(unit_test
     coherence_test.cpp cost_model_test.cpp cpu_backend_test.cpp files_test.cpp geometry_test.cpp graph_test.cpp
-    pool_test.cpp sim_backend_test.cpp)
+    homes_test.cpp pool_test.cpp sim_backend_test.cpp)
 target_link_libraries(unit_test PRIVATE unit_parts)
