@@ -13,6 +13,8 @@ struct alignas(cache_line) OptionsBlock {
     std::array<std::byte, sizeof(RareOptions)> bytes;
 };
 
+thread_local Pool<OptionsBlock>::Cache* own_options = nullptr;
+
 /// One for the process, as options are made before they meet a runtime. A thread that ends leaves its cache to the
 /// next.
 class OptionsStock {
@@ -20,18 +22,18 @@ public:
     using Cache = Pool<OptionsBlock>::Cache;
 
     static Cache& cache() {
-        if (!own_) {
-            own_ = instance().lend();
+        if (!own_options) {
+            own_options = instance().lend();
             thread_local const Returner returner;
         }
-        return *own_;
+        return *own_options;
     }
 
 private:
     struct Returner {
         ~Returner() {
             const std::scoped_lock lock{instance().mutex_};
-            instance().idle_.push_back(std::exchange(own_, nullptr));
+            instance().idle_.push_back(std::exchange(own_options, nullptr));
         }
     };
 
@@ -49,7 +51,6 @@ private:
         return cache;
     }
 
-    static inline thread_local Cache* own_ = nullptr;
     Pool<OptionsBlock> pool_;
     std::mutex mutex_;
     std::deque<Cache> caches_;
