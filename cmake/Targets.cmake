@@ -98,6 +98,8 @@ function(yoke_mpi_test name ranks program)
         OMPI_MCA_mpi_yield_when_idle=1 YOKE_CACHE_DIR=)
     if(YOKE_SANITIZE)
         list(APPEND environment ASAN_OPTIONS=detect_leaks=0) # MPI never frees its own start-up data
+        # Inside MPI, any thread may fill another's buffer, and hands it over by atomics that TSan cannot see.
+        list(APPEND environment TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1)
     endif()
     add_test(NAME Mpi.${name}
         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${ARGN})

@@ -67,11 +67,11 @@ void run_callbacks(starpu_task& task) {
 }
 
 /// Returns whether it has been submitted again.
-bool run_callbacks_and_repeat(starpu_task& task) {
+bool run_callbacks_and_repeat(starpu_task& task, bool has_failed) {
     if (task.profiling_info) record_end(task);
     run_callbacks(task);
     TaskExtras* extras = find_extras(task);
-    if (!(extras && std::exchange(extras->is_resubmitted, false)) && !task.regenerate) return false;
+    if (!(extras && std::exchange(extras->is_resubmitted, false)) && (has_failed || !task.regenerate)) return false;
     end_run(task);
     submit_task(task);
     return true;
@@ -113,8 +113,7 @@ TaskExtras& extras_of(starpu_task& task) {
 
 void finish_task(starpu_task& task, bool has_failed) {
     try {
-        if (has_failed) task.regenerate = 0;
-        if (run_callbacks_and_repeat(task)) return;
+        if (run_callbacks_and_repeat(task, has_failed)) return;
     } catch (...) {
         retire(task, true);
         throw;
