@@ -12,7 +12,8 @@ namespace yoke::linalg {
 
 /// Once a state is not `running`, iterations change nothing.
 struct CgState {
-    enum class Status : std::uint8_t { running, converged, exhausted, indefinite, not_finite, underflow };
+    /// As wide as the other members, so that kernels that copy a state read no unwritten padding.
+    enum class Status : std::uint64_t { running, converged, exhausted, indefinite, not_finite, underflow };
 
     double tolerance = 0;
     std::size_t max_iterations = 0;
