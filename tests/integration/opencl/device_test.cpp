@@ -136,8 +136,10 @@ TEST_F(Opencl, NoBufferIsSharedByHandlesOrFilledByTwoQueues) {
     Runtime rt{opencl_machine()};
     std::vector pinned(10, 1, rt.pinned_allocator<int>());
     const std::array handles{rt.borrow(std::span{pageable}), rt.borrow(std::span{pinned})};
-    for (const auto& handle : handles) rt.submit(add_anywhere, 1, read_write(handle), on_opencl_device);
-    rt.wait();
+    for (const auto& handle : handles) {
+        rt.submit(add_anywhere, 1, read_write(handle), on_opencl_device);
+        rt.wait();
+    }
     EXPECT_EQ(pageable, std::vector(mib, 2));
     ASSERT_EQ(driver().uploaders.size(), handles.size());
     EXPECT_EQ(driver().uploaders.begin()->second.size(), 1U);
