@@ -35,7 +35,7 @@ void require(bool holds, const char* claim) {
 
 void save(const fs::path& file, std::string_view bytes) {
     fs::create_directories(file.parent_path());
-    require(std::ofstream{file, std::ios::binary}.write(bytes.data(), std::ssize(bytes)).flush().good(), "it is saved");
+    require((std::ofstream{file, std::ios::binary} << bytes).flush().good(), "it is saved");
 }
 
 /// Keeps warnings off the terminal. A sanitizer's report does not go through the stream, and is still seen.

@@ -44,7 +44,7 @@ CsrArrays<T, Index> assemble(Scanner& scanner, const Header& header) {
             const std::uint64_t row = entries.row_of(first->key);
             const std::uint64_t column = entries.column_of(first->key);
             T sum = value_of<T>(*first);
-            while (++entry != sorted.end() && entry->key == first->key) sum += value_of<T>(*entry);
+            for (++entry; entry != sorted.end() && entry->key == first->key; ++entry) sum += value_of<T>(*entry);
             if (entry - first > 1) {
                 entries.check_duplicates(first->key, static_cast<std::size_t>(entry - first));
                 if (!is_finite(sum)) {
