@@ -1,25 +1,28 @@
 yoke_library(yoke
     graph/access_history.cpp graph/failure.cpp graph/graph.cpp graph/rare_options.cpp
-    data/blocks.cpp data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/part.cpp
-    data/region_index.cpp data/replicas.cpp data/salvage.cpp
-    memory/device_memory.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp memory/slab_pool.cpp
+    memory/geometry.cpp memory/host_memory.cpp memory/pager.cpp memory/shared_pool.cpp memory/slab_pool.cpp
     memory/staging.cpp
+    data/blocks.cpp data/coherence.cpp data/data_state.cpp data/device_memory.cpp data/operations.cpp data/part.cpp
+    data/region_index.cpp data/replicas.cpp data/salvage.cpp
     files/input_file.cpp files/output_file.cpp files/text.cpp
-    sched/auto_policy.cpp sched/batching.cpp
-    sched/conformance.cpp sched/cost_cache.cpp sched/cost_model.cpp sched/lookahead.cpp
-    sched/plan.cpp sched/policies.cpp sched/pull_policies.cpp sched/push_policies.cpp sched/stealing_queues.cpp
-    runtime/borrowings.cpp runtime/bundles.cpp runtime/compute_streams.cpp runtime/config.cpp runtime/cpu_workers.cpp
-    runtime/device_worker.cpp runtime/dispatch.cpp runtime/engine.cpp runtime/execution.cpp runtime/flight.cpp
-    runtime/gateways.cpp
-    runtime/hardware.cpp runtime/hints.cpp runtime/holds.cpp runtime/lifetime.cpp runtime/linking.cpp
-    runtime/machine.cpp runtime/name.cpp runtime/obstacles.cpp runtime/partitions.cpp runtime/policy_host.cpp
-    runtime/reduction.cpp runtime/runtime.cpp runtime/submission.cpp runtime/tags.cpp runtime/task_view.cpp
-    runtime/fused_stretch.cpp runtime/recorder.cpp runtime/tape.cpp
-    runtime/pacing.cpp runtime/rescue.cpp runtime/retry.cpp runtime/shared_reads.cpp runtime/stall_watch.cpp
-    runtime/teams.cpp runtime/thread.cpp runtime/transfer_lane.cpp runtime/virtual_time.cpp runtime/waiting.cpp
-    runtime/tracing.cpp
+    sched/auto_policy.cpp sched/batching.cpp sched/conformance.cpp sched/cost_cache.cpp sched/cost_model.cpp
+    sched/lookahead.cpp sched/plan.cpp sched/policies.cpp sched/pull_policies.cpp sched/push_policies.cpp
+    sched/stealing_queues.cpp
     trace/arena.cpp trace/arrange.cpp trace/chrome.cpp trace/clock.cpp trace/graphviz.cpp trace/log.cpp
     trace/progress.cpp trace/rows.cpp trace/text.cpp trace/timed_queue.cpp trace/timeline.cpp trace/tracer.cpp
+    runtime/config.cpp runtime/engine.cpp runtime/hardware.cpp runtime/machine.cpp runtime/name.cpp
+    runtime/policy_host.cpp runtime/runtime.cpp runtime/task_view.cpp runtime/thread.cpp runtime/tracing.cpp
+    runtime/virtual_time.cpp
+    runtime/cpus/cpu_workers.cpp runtime/cpus/pacing.cpp runtime/cpus/teams.cpp
+    runtime/devices/compute_streams.cpp runtime/devices/device_worker.cpp runtime/devices/flight.cpp
+    runtime/devices/rescue.cpp runtime/devices/transfer_lane.cpp
+    runtime/handles/borrowings.cpp runtime/handles/hints.cpp runtime/handles/holds.cpp runtime/handles/lifetime.cpp
+    runtime/handles/partitions.cpp runtime/handles/reduction.cpp
+    runtime/replay/fused_stretch.cpp runtime/replay/recorder.cpp runtime/replay/tape.cpp
+    runtime/tasks/bundles.cpp runtime/tasks/dispatch.cpp runtime/tasks/execution.cpp runtime/tasks/gateways.cpp
+    runtime/tasks/linking.cpp runtime/tasks/retry.cpp runtime/tasks/shared_reads.cpp runtime/tasks/submission.cpp
+    runtime/tasks/tags.cpp
+    runtime/waits/obstacles.cpp runtime/waits/stall_watch.cpp runtime/waits/waiting.cpp
     simulation/description.cpp simulation/simulate.cpp simulation/virtual_device.cpp)
 target_include_directories(yoke
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -1,7 +1,7 @@
 #include "data/data_state.hpp"
 
+#include "data/device_memory.hpp"
 #include "data/private_copies.hpp"
-#include "memory/device_memory.hpp"
 
 namespace yoke::detail {
 namespace {

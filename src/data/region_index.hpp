@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/geometry.hpp"
+#include "memory/geometry.hpp"
 
 #include <map>
 

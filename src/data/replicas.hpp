@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/data_state.hpp"
-#include "memory/device_memory.hpp"
+#include "data/device_memory.hpp"
 
 #include <yoke/runtime.hpp>
 #include <yoke/scheduler.hpp>

@@ -1,18 +1,18 @@
 #pragma once
 
 #include "data/coherence.hpp"
-#include "runtime/borrowings.hpp"
-#include "runtime/cpu_workers.hpp"
-#include "runtime/device_worker.hpp"
-#include "runtime/gateways.hpp"
+#include "runtime/cpus/cpu_workers.hpp"
+#include "runtime/cpus/teams.hpp"
+#include "runtime/devices/device_worker.hpp"
+#include "runtime/handles/borrowings.hpp"
 #include "runtime/hardware.hpp"
 #include "runtime/machine.hpp"
-#include "runtime/obstacles.hpp"
 #include "runtime/policy_host.hpp"
-#include "runtime/teams.hpp"
+#include "runtime/tasks/gateways.hpp"
 #include "runtime/thread.hpp"
 #include "runtime/tracing.hpp"
-#include "runtime/waiting.hpp"
+#include "runtime/waits/obstacles.hpp"
+#include "runtime/waits/waiting.hpp"
 
 namespace yoke::detail {
 

@@ -1,15 +1,15 @@
 #include <yoke/runtime.hpp>
 
-#include "runtime/bundles.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/hints.hpp"
-#include "runtime/holds.hpp"
-#include "runtime/lifetime.hpp"
-#include "runtime/partitions.hpp"
-#include "runtime/recorder.hpp"
-#include "runtime/reduction.hpp"
-#include "runtime/submission.hpp"
-#include "runtime/tags.hpp"
+#include "runtime/handles/hints.hpp"
+#include "runtime/handles/holds.hpp"
+#include "runtime/handles/lifetime.hpp"
+#include "runtime/handles/partitions.hpp"
+#include "runtime/handles/reduction.hpp"
+#include "runtime/replay/recorder.hpp"
+#include "runtime/tasks/bundles.hpp"
+#include "runtime/tasks/submission.hpp"
+#include "runtime/tasks/tags.hpp"
 #include "trace/tracer.hpp"
 
 #include <fmt/format.h>

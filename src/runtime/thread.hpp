@@ -2,7 +2,7 @@
 
 #include "data/data_state.hpp"
 #include "graph/graph.hpp"
-#include "runtime/shared_reads.hpp"
+#include "runtime/tasks/shared_reads.hpp"
 
 #include <chrono>
 #include <map>

@@ -1,7 +1,7 @@
 #include "runtime/tracing.hpp"
 
 #include "runtime/engine.hpp"
-#include "runtime/tape.hpp"
+#include "runtime/replay/tape.hpp"
 #include "trace/timed_queue.hpp"
 #include "trace/tracer.hpp"
 

@@ -1,8 +1,8 @@
 #include "runtime/virtual_time.hpp"
 
-#include "runtime/dispatch.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/execution.hpp"
+#include "runtime/tasks/dispatch.hpp"
+#include "runtime/tasks/execution.hpp"
 
 namespace yoke::detail {
 namespace {

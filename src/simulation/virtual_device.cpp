@@ -1,6 +1,6 @@
 #include "simulation/virtual_device.hpp"
 
-#include "runtime/flight.hpp"
+#include "runtime/devices/flight.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "verdicts.hpp"
 
-#include "runtime/parking.hpp"
+#include "runtime/cpus/parking.hpp"
 #include "support/priority_queue.hpp"
 
 namespace yoke::model {

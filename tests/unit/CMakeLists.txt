@@ -1,8 +1,8 @@
 # The engine's symbols are hidden in libyoke, so the parts under test are compiled in.
 set(engine
-    data/coherence.cpp data/data_state.cpp data/geometry.cpp data/operations.cpp data/region_index.cpp
+    data/coherence.cpp data/data_state.cpp memory/geometry.cpp data/operations.cpp data/region_index.cpp
     data/replicas.cpp data/salvage.cpp
-    graph/access_history.cpp graph/failure.cpp graph/graph.cpp memory/device_memory.cpp
+    graph/access_history.cpp graph/failure.cpp graph/graph.cpp data/device_memory.cpp
     memory/slab_pool.cpp sched/cost_cache.cpp sched/cost_model.cpp)
 list(TRANSFORM engine PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set(cpu core_model.cpp cpu_backend.cpp quota.cpp serial_blas.cpp topology.cpp)

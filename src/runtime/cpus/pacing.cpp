@@ -1,0 +1,80 @@
+#include "runtime/cpus/pacing.hpp"
+
+namespace yoke::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A program that submits a task more often than this is taken to need a core.
+constexpr auto busy_interval = 10us;
+constexpr auto shortest_loan = 500us;
+/// At this rate, passing tasks between cores one by one would be much of their cost.
+constexpr auto flood_interval = 2us;
+/// Workers that are less than this behind the submitter have caught up.
+constexpr auto safe_distance = 80us;
+constexpr auto absence_time = 250us;
+/// Counting the pending tasks takes a cache line from every thread.
+constexpr auto between_counts = 10us;
+
+} // namespace
+
+void Pacing::note_progress(Thread& thread) {
+    Pace& pace = thread.pace;
+    const auto now = Clock::now();
+    const auto elapsed = std::max(now - std::exchange(pace.noted_at, now), Clock::duration{1});
+    const std::uint64_t created = thread.graph.created() - std::exchange(pace.created, thread.graph.created());
+    const std::uint64_t done = thread.graph.done() - std::exchange(pace.done, thread.graph.done());
+    // A worker that runs as many tasks as it submits feeds nobody.
+    if (thread.seat && 2 * done > created) return;
+
+    // Each lasts until the next call, if the thread goes on like this.
+    const auto lasts = 3 * elapsed;
+    if (elapsed < created * flood_interval) {
+        flood_.set(now + lasts);
+        heels_.store(created * safe_distance / elapsed, std::memory_order_relaxed);
+        set_hurried(false);
+    }
+    if (elapsed < created * busy_interval && !thread.is_worker && !thread.seat) borrow_core(thread, now, lasts);
+}
+
+void Pacing::set_hurried(bool hurried) {
+    if (hurried_.load(std::memory_order_relaxed) != hurried) hurried_.store(hurried, std::memory_order_relaxed);
+}
+
+bool Pacing::should_stay_away(Clock::time_point now) {
+    if (now >= flood_.get() || hurried_.load(std::memory_order_relaxed)) return false;
+    if (now < absence_.get()) return true;
+    const Clock::time_point due = next_count_.get();
+    if (now < due || !next_count_.replace(due, now + between_counts)) return false;
+    if (threads_->pending() >= heels_.load(std::memory_order_relaxed)) return false;
+    absence_.set(now + absence_time);
+    return true;
+}
+
+void Pacing::borrow_core(Thread& thread, Clock::time_point now, Clock::duration time) {
+    Pace& pace = thread.pace;
+    const Clock::time_point until = now + std::max<Clock::duration>(time, shortest_loan);
+    // The first worker goes on running tasks, unless it is the only one.
+    for (std::size_t worker = loans_.size(); worker-- > (loans_.size() > 1 ? 1U : 0U);) {
+        const Clock::time_point seen = loans_[worker].get();
+        const bool is_free = seen < now || (pace.lender == worker && seen == pace.lent_until);
+        if (!is_free || !loans_[worker].replace(seen, until)) continue;
+        pace.lender = static_cast<WorkerId>(worker);
+        pace.lent_until = until;
+        return;
+    }
+    pace.lender.reset();
+}
+
+std::optional<WorkerId> Pacing::return_core(Thread& thread) {
+    const std::optional<WorkerId> lender = std::exchange(thread.pace.lender, std::nullopt);
+    if (lender) loans_[*lender].replace(thread.pace.lent_until, {});
+    return lender;
+}
+
+bool Pacing::is_lent(WorkerId worker) const {
+    const Clock::time_point until = loans_.empty() ? Clock::time_point{} : loans_[worker].get();
+    return until != Clock::time_point{} && Clock::now() < until;
+}
+
+} // namespace yoke::detail

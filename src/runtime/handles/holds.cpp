@@ -1,0 +1,300 @@
+#include "runtime/handles/holds.hpp"
+
+#include "runtime/engine.hpp"
+#include "runtime/handles/partitions.hpp"
+#include "runtime/handles/reduction.hpp"
+#include "runtime/replay/recorder.hpp"
+#include "runtime/tasks/dispatch.hpp"
+#include "runtime/tasks/linking.hpp"
+#include "runtime/tasks/steps.hpp"
+
+#include <yoke/future.hpp>
+#include <yoke/guard.hpp>
+
+namespace yoke::detail {
+namespace {
+
+/// What a hold's task shares with the thread that asked for it.
+struct Hold {
+    enum class State : std::uint8_t { waiting, answered, abandoned };
+
+    Mode mode = Mode::read;
+    std::function<void(Lease)> callback; ///< If nobody waits.
+
+    std::atomic<State> state{State::waiting};
+    FailurePointer failure;
+    Milestone answered;
+    std::atomic<int> owners{1}; ///< The lease, and the callback while it runs.
+
+    /// Settles a race between answering and abandoning.
+    bool become(State next) {
+        State expected = State::waiting;
+        return state.compare_exchange_strong(expected, next);
+    }
+};
+
+struct HoldClosure {
+    std::shared_ptr<Hold> hold;
+    void operator()(const Binding* /*bindings*/, void* /*context*/) const {}
+};
+
+std::shared_ptr<Hold> hold_of(Task& task) {
+    return static_cast<HoldClosure*>(task.closure())->hold;
+}
+
+/// `operand` says how the data is brought to the host, which may ask for more than the hold's mode.
+Task& create_hold(Thread& thread, const std::shared_ptr<Hold>& hold, Operand operand) {
+    Task& task = create_internal(thread, Role::hold, {&operand, 1}, HoldClosure{hold});
+    task.epoch = thread.engine.failures.epoch();
+    if (!hold->callback) thread.graph.count_done(task);
+    return task;
+}
+
+/// A granted write has brought the data to the host, and a write-back behind it could only wait for the guard.
+void clear_mark(DataState& data, Task& hold) {
+    const std::scoped_lock lock{data.root->lock};
+    if (data.root->home == host_node && data.history.is_last_writer(TaskRef::to(hold))) data.unsynced = false;
+}
+
+/// Sets aside what an outer step has made ready, so that a callback's own request runs no other callback inside it.
+class OwnReadyList {
+public:
+    explicit OwnReadyList(Thread& thread) : thread_{&thread}, outer_{thread.graph.take_all_ready()} {}
+    OwnReadyList(const OwnReadyList&) = delete;
+    OwnReadyList& operator=(const OwnReadyList&) = delete;
+    ~OwnReadyList() { thread_->graph.put_all_ready(std::move(outer_)); }
+
+private:
+    Thread* thread_;
+    Graph::ReadyList outer_;
+};
+
+void start(Thread& thread, Task& task) {
+    thread.graph.seal(task);
+    drain_now(thread);
+    thread.engine.quiescence.check(); // the hold counted as pending for a moment
+}
+
+void end_hold(Thread& thread, Task& task) {
+    if (--hold_of(task)->owners > 0) return;
+    Engine& engine = thread.engine;
+    if (DataState& data = *task.operands().front().data(); data.is_paged()) {
+        // What the guard touched is in RAM now, and has to count.
+        Pager::Pin pin;
+        engine.host_memory.pager()->add(pin, data.host);
+        engine.host_memory.pager()->hold(pin, false);
+    }
+    if (thread.probe) trace_released(thread, task, nullptr);
+    const InsideTask inside{thread};
+    Graph::destroy_closure(task);
+    // The runtime's destructor may have released it already.
+    if (engine.obstacles.remove(task)) thread.graph.release(task);
+    thread.graph.recycle(task);
+}
+
+void call_back(Thread& thread, Task& task, Hold& hold) {
+    Engine& engine = thread.engine;
+    DataState& data = *task.operands().front().data();
+    const InsideTask inside{thread};
+    ++hold.owners;
+    engine.obstacles.add(task, Obstacles::Type::guard, false);
+    try {
+        // Not a handle: the last real one has to wait for this hold, as it does for tasks.
+        std::exchange(hold.callback, nullptr)(Lease{{engine.shared_from_this(), &data}, &task});
+    } catch (...) {
+        const FailurePointer failure = make_failure(std::current_exception(), "acquire_async", engine.place_of(thread));
+        engine.failures.report(failure, task.epoch);
+        if (hold.mode != Mode::read) data.poison.set(failure);
+    }
+
+    thread.graph.count_done(task);
+    end_hold(thread, task);
+}
+
+/// Collects an answer that is being given at this moment. Returns normally only if the hold was granted.
+void take_answer(Thread& thread, Hold& hold) {
+    for (Backoff backoff; !hold.answered.is_reached();) backoff();
+    if (hold.failure) thread.engine.failures.rethrow(std::exchange(hold.failure, nullptr));
+}
+
+void await_answer(Thread& thread, Hold& hold, const Task& task, std::string_view what) {
+    try {
+        wait_for(thread, hold.answered, task, what);
+    } catch (const DeadlockError&) {
+        if (hold.become(Hold::State::abandoned)) throw;
+    }
+    take_answer(thread, hold);
+}
+
+Lease lease(Thread& thread, const DataPointer& data, Task& task) {
+    thread.engine.obstacles.add(task, Obstacles::Type::guard, false);
+    return {data, &task};
+}
+
+/// A hold that may be abandoned while its data is on the way must not have discarded the contents.
+Mode revocable(Mode mode) {
+    return mode == Mode::write ? Mode::read_write : mode;
+}
+
+/// Checks and links a hold that is allowed to wait.
+Task& request(Thread& thread, DataState& data, const std::shared_ptr<Hold>& hold, Mode placement) {
+    refuse_while_recording("acquire");
+    const std::scoped_lock lock{data.root->lock};
+    check_access("acquire", {&data, hold->mode});
+    Task& task = create_hold(thread, hold, {&data, placement});
+    link(thread, task, task.operands());
+    return task;
+}
+
+} // namespace
+
+void advance_hold(Thread& thread, Task& task) {
+    const std::shared_ptr<Hold> hold = hold_of(task);
+    DataState& data = *task.operands().front().data();
+    if (hold->state == Hold::State::abandoned) return finish(thread, task);
+
+    FailurePointer failure = task.rare ? task.rare->failure : nullptr;
+    if (!failure) {
+        if (!arrive_on_host(thread.engine, task)) return;
+        if (hold->mode != Mode::write) failure = data.poison.get();
+    }
+
+    if (hold->callback && failure) {
+        thread.engine.failures.report(failure, task.epoch);
+        if (hold->mode != Mode::read) data.poison.set(failure); // it lacks the callback's change
+        const InsideTask inside{thread};                        // the callback may hold the last copy of a handle
+        hold->callback = nullptr;
+        return finish(thread, task);
+    }
+    const bool failed = failure != nullptr;
+    hold->failure = std::move(failure);
+    if (!hold->become(Hold::State::answered)) return finish(thread, task);
+    if (thread.probe && !failed) trace_granted(thread, task);
+    if (failed) {
+        finish(thread, task);
+    } else if (hold->mode != Mode::read) {
+        data.poison.set(nullptr);
+        if (data.borrowed) clear_mark(data, task);
+    }
+    hold->callback ? call_back(thread, task, *hold) : hold->answered.reach();
+}
+
+Lease acquire(const DataPointer& data, Mode mode) {
+    Thread& thread = data->engine->threads.current();
+    const OwnReadyList own_list{thread};
+    const auto hold = std::make_shared<Hold>();
+    hold->mode = mode;
+    Task& task = request(thread, *data, hold, thread.depth > 0 ? revocable(mode) : mode);
+    start(thread, task);
+    await_answer(thread, *hold, task, "acquire");
+    return lease(thread, data, task);
+}
+
+Lease try_acquire(const DataPointer& data, Mode mode) {
+    refuse_while_recording("try_acquire");
+    Thread& thread = data->engine->threads.current();
+    const OwnReadyList own_list{thread};
+    std::unique_lock lock{data->root->lock};
+    check_access("try_acquire", {data.get(), mode});
+    if (data->extras) {
+        make_current(thread, *data, mode != Mode::read);
+        if (data->extras->reducing) close_reduction(thread, *data);
+        lock.unlock();
+        drain_now(thread);
+        lock.lock();
+    }
+    if (!data->history.is_clear(mode)) return {};
+
+    const auto hold = std::make_shared<Hold>();
+    hold->mode = mode;
+    Task& task = create_hold(thread, hold, {data.get(), revocable(mode)});
+    link(thread, task, task.operands());
+    lock.unlock();
+    start(thread, task);
+    if (hold->become(Hold::State::abandoned)) return {};
+    take_answer(thread, *hold);
+    return lease(thread, data, task);
+}
+
+void acquire_async(const DataPointer& data, Mode mode, std::function<void(Lease)> callback) {
+    Thread& thread = data->engine->threads.current();
+    const auto hold = std::make_shared<Hold>();
+    hold->mode = mode;
+    hold->callback = std::move(callback);
+
+    thread.graph.seal(request(thread, *data, hold, mode));
+    drain(thread);
+    respect_window(thread);
+}
+
+void wait_for_data(DataState& data, std::string_view what) {
+    Thread& thread = data.engine->threads.current();
+    const auto open = data.engine->keep_open(thread);
+    const OwnReadyList own_list{thread};
+    const auto hold = std::make_shared<Hold>();
+    Task& task = create_hold(thread, hold, {&data, Mode::read});
+    {
+        const std::scoped_lock lock{data.root->lock};
+        if (!data.borrowed || data.root->home != host_node) task.set(Trait::in_place);
+        if (data.root->home != host_node) {
+            Task& fetch = link_home_fetch(thread, *data.root);
+            thread.graph.connect(TaskRef::to(fetch), task);
+            thread.graph.seal(fetch);
+            task.operands().front() = {data.root, Mode::read};
+        }
+        link(thread, task, task.operands());
+    }
+    start(thread, task);
+    await_answer(thread, *hold, task, what);
+    finish(thread, task);
+    drain_now(thread);
+}
+
+bool is_settled(const DataPointer& token) {
+    DataState& data = state_of(token.get());
+    {
+        const std::scoped_lock lock{data.root->lock};
+        if (!data.history.is_clear(Mode::read)) return false;
+    }
+    const auto open = data.engine->keep_open(data.engine->threads.current());
+    return !data.engine->has_devices() || !data.engine->coherence->is_being_written(data);
+}
+
+void cancel(const DataPointer& token) {
+    if (token) token->cancelled = true;
+}
+
+void await(const DataPointer& token) {
+    if (!is_settled(token)) return wait_for_data(*token, "waiting for a future or tag");
+    if (const FailurePointer failure = token->poison.get()) token->engine->failures.rethrow(failure);
+}
+
+Lease::Lease(Lease&& other) noexcept : data_{std::move(other.data_)}, task_{std::exchange(other.task_, nullptr)} {
+    if (task_) data_->engine->obstacles.move(*task_, false);
+}
+
+Lease& Lease::operator=(Lease&& other) noexcept {
+    Lease taken{std::move(other)};
+    std::swap(data_, taken.data_);
+    std::swap(task_, taken.task_);
+    return *this;
+}
+
+Lease::~Lease() {
+    if (!task_) return;
+    Thread& thread = data_->engine->threads.current();
+    const auto open = data_->engine->keep_open(thread);
+    end_hold(thread, *task_);
+    drain(thread);
+}
+
+Binding Lease::binding() const {
+    if (!task_) throw UsageError{"the guard has been released"};
+    return data_->host;
+}
+
+void Lease::claim() const {
+    if (task_) data_->engine->obstacles.move(*task_, true);
+}
+
+} // namespace yoke::detail
