@@ -233,7 +233,8 @@ struct Cursor {
     [[nodiscard]] const Header& header() const { return *reinterpret_cast<const Header*>(&runs.front()[offset]); }
     /// Returns false at the end.
     bool skip(std::size_t bytes) {
-        if ((offset += bytes) == runs.front().size()) *this = {runs.subspan(1)};
+        offset += bytes;
+        if (offset == runs.front().size()) *this = {runs.subspan(1)};
         return !runs.empty();
     }
     bool operator>(const Cursor& other) const { return header().time > other.header().time; }

@@ -24,7 +24,7 @@ std::string claim_path(std::string wanted) try {
     const std::string process = std::to_string(getpid());
     for (std::size_t at = 0; (at = wanted.find("%p", at)) != std::string::npos;) wanted.replace(at, 2, process);
     // The program may change its working folder.
-    const std::string path = std::filesystem::absolute(wanted).lexically_normal();
+    std::string path = std::filesystem::absolute(wanted).lexically_normal();
     // Opening a pipe and closing it would end its reader.
     if (std::error_code unknown; std::filesystem::is_fifo(path, unknown)) return path;
 
