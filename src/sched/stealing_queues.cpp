@@ -5,10 +5,9 @@
 namespace yoke::sched {
 
 void StealingQueues::push(Task task, std::optional<WorkerId> origin) {
-    const int priority = task.priority();
-    if (priority == 0 && !origin && homes_.push(*task.get())) return;
-    if (priority == 0 && ((origin && deques_[*origin].push(task.get())) || injector_.push(task.get()))) return;
-    ranked_.push(task.get(), priority);
+    if (const int priority = task.priority(); priority != 0) return ranked_.push(task.get(), priority);
+    if (origin ? deques_[*origin].push(task.get()) : homes_.push(*task.get())) return;
+    if (!overflow_.empty() || !injector_.push(task.get())) overflow_.push(task.get(), 0);
 }
 
 Task StealingQueues::pop(WorkerId worker, std::int64_t floor) {
@@ -31,7 +30,7 @@ bool StealingQueues::may_go_first(Task task) const {
 detail::Task* StealingQueues::take_injected(WorkerId worker) {
     std::array<detail::Task*, 64> batch;
     const std::size_t count = injector_.take_share(batch, deques_.size());
-    if (count == 0) return nullptr;
+    if (count == 0) return overflow_.pop();
     // The deque is empty here. Filling it backwards has its owner run the oldest first.
     for (std::size_t index = count - 1; index > 0; --index) {
         detail::prefetch_to_write(batch[index]);

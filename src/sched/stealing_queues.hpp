@@ -28,10 +28,10 @@ private:
 
     Machine* machine_;
     std::vector<detail::WorkDeque<detail::Task>> deques_;
+    detail::SharedPriorityQueue<detail::Task*> overflow_; ///< Continues the injector, when that is full.
     Homes homes_;
-    detail::Injector<detail::Task> injector_; ///< Tasks that no worker made ready.
-    detail::SharedPriorityQueue<detail::Task*>
-        ranked_; ///< Tasks whose priority is not 0, and those that found the other queues full.
+    detail::Injector<detail::Task> injector_;           ///< Tasks that no worker made ready.
+    detail::SharedPriorityQueue<detail::Task*> ranked_; ///< Tasks whose priority is not 0.
 };
 
 } // namespace yoke::sched

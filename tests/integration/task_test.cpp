@@ -30,6 +30,38 @@ TEST_P(Tasks, ReadersSeeTheWriteBeforeThem) {
     for (std::size_t i = 0; i < seen.size(); ++i) EXPECT_EQ(seen[i].get(), i - i % 3);
 }
 
+TEST(ReadyTasks, KeepTheirOrderWhenVeryManyWait) {
+    constexpr int tasks = 20'000;
+    Config config = machine(1);
+    config.window = std::size_t{2} * tasks;
+    config.program_helps = false;
+    std::vector<int> order;
+    Runtime rt{config};
+    rt.pause();
+    for (int i = 0; i < 2 * tasks; ++i) {
+        if (i == tasks) rt.resume();
+        rt.submit([&order, i] { order.push_back(i); });
+    }
+    rt.wait();
+    EXPECT_EQ(order.size(), 2 * tasks);
+    EXPECT_TRUE(std::ranges::is_sorted(order));
+}
+
+TEST(ReadyTasks, ReachAWorkerThatLendsItsCoreToABusyProgram) {
+    Config config = machine(1);
+    config.cpus.reset();
+    std::atomic<bool> has_run{false};
+    Runtime rt{config};
+    const auto flood = [&] { rt.submit([] {}, Inline{}); };
+    for (int i = 0; i < 2000; ++i) flood();
+    rt.submit([&] { has_run = true; }, OnWorker{rt.workers().back().id});
+    for (const auto limit = std::chrono::steady_clock::now() + std::chrono::minutes{1};
+         !has_run && std::chrono::steady_clock::now() < limit;) {
+        flood();
+    }
+    EXPECT_TRUE(has_run);
+}
+
 TEST_P(Tasks, AHandleMayAppearTwice) {
     const auto x = rt.scalar<int>();
     rt.submit(set, 3, write(x));

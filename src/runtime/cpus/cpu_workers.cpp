@@ -15,7 +15,10 @@ constexpr microseconds search_time{200};
 constexpr microseconds keen_time{25};
 /// Each look at a queue takes a cache line from whoever fills it, so the searchers together look only this often.
 constexpr nanoseconds between_looks{150};
+constexpr microseconds longest_absence{1000};
 constexpr microseconds nap_time{250};
+/// After this many, a worker that lends its core looks for a task: there may be some that no other can run.
+constexpr unsigned most_naps = 16;
 /// A thread that helps while it waits gives up after this long with no task.
 constexpr microseconds helping_time{100};
 constexpr unsigned tasks_between_checks = 64;
@@ -154,7 +157,9 @@ Task* CpuWorkers::search(Thread& thread, Worker& worker) {
     News news;
     for (auto now = Clock::now(), start = now; news.task || !parking_.is_stopping(); now = Clock::now()) {
         // A thread that runs its own tasks keeps the workers away for good, but another may have submitted some.
-        for (const auto since = now; !news.any && now - since < search_time_with_loans && pacing_.should_stay_away(now);
+        const bool is_lent = pacing_.is_lent(worker.id);
+        for (const auto since = now;
+             !news.any && !is_lent && now - since < longest_absence && pacing_.should_stay_away(now);
              start = now = Clock::now()) {
             news = pause_until(thread, now + between_looks);
             if (now - since > keen_time) std::this_thread::yield();
@@ -162,7 +167,7 @@ Task* CpuWorkers::search(Thread& thread, Worker& worker) {
         if (Task* task = news.task ? news.task : find(worker)) return task;
         if (news.any) start = now;
         if (now - start > (engine_->gateways.has_loans() ? search_time_with_loans : search_time)) break;
-        if (pacing_.is_lent(worker.id)) break;
+        if (is_lent) break;
         news = pause_until(thread, now + between_looks * std::max(1, parking_.searching()));
         if (!news.any && now - start > keen_time) std::this_thread::yield();
     }
@@ -201,7 +206,8 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
 void CpuWorkers::lend_core(Worker& worker) {
     worker.seat.unlock();
     parking_.stop_searching();
-    while (pacing_.is_lent(worker.id) && !parking_.is_stopping()) parking_.nap(worker.id, nap_time);
+    for (unsigned naps = 0; naps < most_naps && pacing_.is_lent(worker.id) && !parking_.is_stopping(); ++naps)
+        parking_.nap(worker.id, nap_time);
     parking_.start_searching();
     --active_;
     take_seat(worker);

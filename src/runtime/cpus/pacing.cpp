@@ -8,6 +8,7 @@ using namespace std::chrono_literals;
 /// A program that submits a task more often than this is taken to need a core.
 constexpr auto busy_interval = 10us;
 constexpr auto shortest_loan = 500us;
+constexpr auto longest_loan = 8ms;
 /// At this rate, passing tasks between cores one by one would be much of their cost.
 constexpr auto flood_interval = 2us;
 /// Workers that are less than this behind the submitter have caught up.
@@ -28,7 +29,7 @@ void Pacing::note_progress(Thread& thread) {
     if (thread.seat && 2 * done > created) return;
 
     // Each lasts until the next call, if the thread goes on like this.
-    const auto lasts = 3 * elapsed;
+    const auto lasts = std::min<Clock::duration>(3 * elapsed, longest_loan);
     if (elapsed < created * flood_interval) {
         flood_.set(now + lasts);
         heels_.store(created * safe_distance / elapsed, std::memory_order_relaxed);
