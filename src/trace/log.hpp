@@ -27,6 +27,9 @@ public:
         ::new (next_) Record{record};
         if (!tail.empty()) std::memcpy(next_ + sizeof record, tail.data(), tail.size());
         next_ += bytes;
+        // The caller's next locked instruction would wait for a store that missed.
+        if (constexpr std::ptrdiff_t ahead = 8 * detail::cache_line; end_ - next_ > ahead)
+            detail::prefetch_to_write(next_ + ahead);
         last_->filled.store(next_, std::memory_order_release); // publishes the record to a reader
     }
 
