@@ -85,7 +85,10 @@ void Wire::post(int rank, Header header, std::span<const std::byte> body, std::s
 
 /// MPI may have as few as 32,768 tags, and a payload may stay on offer while any number of others go by.
 int Wire::unused_tag() {
-    if (std::cmp_greater(offers_.size(), largest_tag_)) {
+    const auto are_all_taken = [this] { return std::cmp_greater(offers_.size(), largest_tag_); };
+    // Some may have been received since the last poll, and one poll looks at only a few.
+    for (int polls = 0; are_all_taken() && polls <= largest_tag_; ++polls) sends_.poll();
+    if (are_all_taken()) {
         fmt::print(stderr, "yoke: rank {} has {} messages on offer, and MPI has no more tags (MPI_TAG_UB)\n", rank(),
                    offers_.size());
         MPI_Abort(payloads_.get(), EXIT_FAILURE);
