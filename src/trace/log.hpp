@@ -6,6 +6,7 @@
 #include "trace/records.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace yoke::trace {
 
@@ -20,7 +21,7 @@ public:
     void add(Record record, std::span<const std::byte> tail = {}) {
         Header& header = header_of(record);
         const std::size_t bytes = size_of<Record>(tail.size());
-        if (bytes > static_cast<std::size_t>(end_ - next_) && !grow(bytes, header.time)) [[unlikely]]
+        if (std::cmp_greater(bytes, end_ - next_) && !grow(bytes, header.time)) [[unlikely]]
             return;
         header.type = Record::type;
         header.tail_bytes = static_cast<std::uint32_t>(tail.size());

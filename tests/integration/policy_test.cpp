@@ -130,7 +130,9 @@ TEST(Policy, ThatGivesOutOnlyFullBatchesIsAskedForTheLastOne) {
     };
     const auto gives = [&](Machine&, Task, WorkerId) {
         if (released == 0 && (held >= 8 || ++refusals % 1000 == 0)) released = std::exchange(held, 0);
-        return released > 0 && released-- > 0;
+        if (released == 0) return false;
+        --released;
+        return true;
     };
     Runtime rt{with(machine(2, 1), {.push = hold, .gives = gives})};
     std::atomic<int> runs = 0;

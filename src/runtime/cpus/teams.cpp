@@ -19,8 +19,10 @@ using namespace std::chrono_literals;
 class WaitingRoom {
 public:
     void wait(const auto& is_over) {
+        if (is_over()) return;
         // A member that yields comes late to the next barrier, so yielding early would make the others do so for good.
-        if (poll(is_over, 25us, relax) || poll(is_over, 200us, [] { std::this_thread::yield(); })) return;
+        if (!std::exchange(shares_core, false) && (poll(is_over, 25us, relax) || poll(is_over, 200us, give_way)))
+            return;
         std::unique_lock lock{mutex_};
         ++sleepers_;
         changed_.wait(lock, is_over);
@@ -34,6 +36,15 @@ public:
     }
 
 private:
+    /// The system is slow to part two threads that spin on one core, but wakes a sleeping one on a free core.
+    static inline thread_local bool shares_core = false;
+
+    static void give_way() {
+        const auto start = Clock::now();
+        std::this_thread::yield();
+        if (Clock::now() - start > 10us) shares_core = true;
+    }
+
     static bool poll(const auto& is_over, Clock::duration patience, void (*pause)()) {
         for (const auto end = Clock::now() + patience; !is_over(); pause()) {
             if (Clock::now() > end) return false;
