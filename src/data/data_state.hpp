@@ -48,6 +48,8 @@ struct alignas(cache_line) DataState {
     bool borrowed = false;
     bool unsynced = false; ///< The next `Runtime::wait` has to bring the borrowed memory up to date.
     bool dying = false;
+    mutable std::atomic<bool> unlogged{
+        false}; ///< It was made during a pause of the trace, which has yet to hear of it.
 
     alignas(cache_line) Binding host;
     std::byte* first_part = nullptr;

@@ -3,6 +3,7 @@
 #include "graph/task.hpp"
 
 #include <utility>
+#include <vector>
 
 namespace yoke::detail {
 
@@ -28,6 +29,14 @@ public:
             }
         }
         return std::exchange(first_, first_->next_in_line);
+    }
+
+    /// For the holder: the tasks that are waiting.
+    [[nodiscard]] std::vector<Task*> queued() const {
+        std::vector<Task*> tasks;
+        for (Task* task = first_; task; task = task->next_in_line) tasks.push_back(task);
+        for (Task* task = newcomers_; task != &nobody; task = task->next_in_line) tasks.push_back(task);
+        return tasks;
     }
 
 private:

@@ -39,7 +39,8 @@ SharedTrace::SharedTrace(std::optional<Trace> trace, MPI_Comm communicator, int 
     if (trace_) {
         // Clusters on other communicators have been given the same path.
         path_ = group == 0 ? trace_->path() : trace_path_with(trace_->path(), fmt::format("group{}", group));
-        trace_->divert(trace_path_with(trace_->path(), fmt::format("rank{}", in_world)));
+        own_path_ = trace_path_with(trace_->path(), fmt::format("rank{}", in_world));
+        trace_->divert(own_path_);
     }
     auto length = static_cast<int>(path_.size());
     MPI_Bcast(&length, 1, MPI_INT, root_, communicator_.get());
@@ -89,11 +90,15 @@ TracePart SharedTrace::place_on_common_clock() const {
 
 void SharedTrace::write() {
     const TracePart part = place_on_common_clock();
+    int is_written = 0;
     try {
         part.rank == root_ ? collect(part) : send(part);
+        is_written = 1;
     } catch (const std::exception& error) {
         fmt::print(stderr, "yoke: the trace was not written: {}\n", error.what());
     }
+    MPI_Bcast(&is_written, 1, MPI_INT, root_, communicator_.get());
+    if (trace_ && is_written == 0) trace_->divert(own_path_);
 }
 
 /// The sends are synchronous, or the root would have to hold the text of all ranks at once.

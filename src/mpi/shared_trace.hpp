@@ -14,7 +14,8 @@ public:
     /// Collective. Returns null if no rank keeps a trace.
     static std::unique_ptr<SharedTrace> start(Runtime& rt, MPI_Comm communicator);
 
-    /// Collective, and prints an error in place of throwing. Without it, each rank writes a file of its own.
+    /// Collective, and prints an error in place of throwing. Without it or if it fails, each rank writes a file of its
+    /// own.
     void write();
     /// It makes no call of MPI after this.
     void close() { communicator_.free(); }
@@ -37,6 +38,7 @@ private:
     Communicator communicator_;
     int root_;
     std::string path_;
+    std::string own_path_; ///< For this rank's trace alone.
     Lead first_lead_;
 };
 

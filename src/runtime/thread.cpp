@@ -56,6 +56,10 @@ std::uint64_t Threads::done() const {
     return sum([](const Thread& thread) { return thread.graph.done(); });
 }
 
+bool Threads::any_runs_inline() const {
+    return sum([](const Thread& thread) { return thread.runs_inline ? 1U : 0U; }) > 0;
+}
+
 std::uint64_t Threads::pending() const {
     // In this order, every task seen to be done is also seen to be created.
     const std::uint64_t ended = done();

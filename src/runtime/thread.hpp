@@ -43,6 +43,8 @@ struct Thread {
     const InsideTask* innermost = nullptr;
     bool draining = false;
     bool in_team = false;
+    /// It is running something that needs no seat, such as an `Inline` task or a callback. Only a hint to others.
+    std::atomic<bool> runs_inline{false};
     std::uint64_t next_window_check = 0;             ///< In tasks that it has created.
     std::size_t allowance = 0;                       ///< How far the window has yielded to it.
     unsigned yields = 0;                             ///< How often, behind tasks that are running and have not ended.
@@ -102,6 +104,7 @@ public:
     [[nodiscard]] std::uint64_t pending() const;
     [[nodiscard]] std::uint64_t created() const;
     [[nodiscard]] std::uint64_t done() const;
+    [[nodiscard]] bool any_runs_inline() const;
     void for_each_task_block(const auto& visit) { pools_.tasks.for_each(visit); }
 
 private:

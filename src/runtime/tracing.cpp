@@ -44,8 +44,22 @@ trace::Submitted submitted_now(const Probe& probe, const Task& task, NodeKind ki
     return {header_at(time_on(probe), &task, kind), task.name, task.priority, task.flops};
 }
 
+void log_created(Probe& probe, const DataState& data) {
+    probe.log.add(trace::Created{header_at(time_on(probe), &data, data.borrowed), data.exact_bytes()});
+}
+
+/// Logs the handles that were made during a pause, ahead of the first record that names them.
+void introduce(Probe& probe, std::span<const Operand> operands) {
+    for (const Operand operand : operands) {
+        if (const DataState& data = *operand.data(); data.unlogged && data.unlogged.exchange(false))
+            log_created(probe, data);
+    }
+}
+
 void log_node(Probe& probe, const Task& task, NodeKind kind, std::span<const Operand> operands) {
-    if (is_recording(probe)) probe.log.add(submitted_now(probe, task, kind), std::as_bytes(operands));
+    if (!is_recording(probe)) return;
+    introduce(probe, operands);
+    probe.log.add(submitted_now(probe, task, kind), std::as_bytes(operands));
 }
 
 NodeKind kind_of_body(const Task& task) {
@@ -112,6 +126,7 @@ void trace_reduction_end(Thread& thread, Task& end, DataState& data) {
     Probe& probe = *thread.probe;
     if (!is_recording(probe)) return;
     const std::array operands{Operand{&data, Mode::write}};
+    introduce(probe, operands);
     for (const void* join : {start_of_combining(end), static_cast<const void*>(&end)})
         probe.log.add(trace::Submitted{header_at(time_on(probe), join, NodeKind::reduction)},
                       std::as_bytes(std::span{operands}));
@@ -135,6 +150,7 @@ void trace_recorded(Thread& thread, const Stretch& stretch) {
     Probe& probe = *thread.probe;
     for (const Stretch::Member& member : stretch.members) {
         Task& task = *member.task;
+        introduce(probe, task.operands());
         probe.log.add(trace::Recorded{submitted_now(probe, task, kind_of_body(task)), stretch.operands.data(),
                                       &member == &stretch.members.front()},
                       std::as_bytes(task.operands()));
@@ -177,10 +193,11 @@ void trace_released(Thread& thread, const Task& task, const FailurePointer& fail
         trace::Ran{header_at(end, &task, log_outcome(probe, task, end, true, failure)), trace::Ran::began_earlier});
 }
 
-/// Even during a pause, as its tasks may come after it.
+/// During a pause it is put off until a task names the handle, unless a copy or an eviction could do so first.
 void trace_created(const DataState& data) {
     Probe& probe = *data.engine->threads.current().probe;
-    probe.log.add(trace::Created{header_at(time_on(probe), &data, data.borrowed), data.exact_bytes()});
+    if (is_recording(probe) || (data.footprint > 0 && data.engine->has_devices())) return log_created(probe, data);
+    data.unlogged = probe.tracer.has_trace();
 }
 
 void trace_host_memory(Engine& engine) {

@@ -17,16 +17,35 @@ std::span<const Element> tail_of(const Record& record) {
             reinterpret_cast<const Header&>(record).tail_bytes / sizeof(Element)};
 }
 
+template <class... Records>
+std::size_t visit_as_one_of(const Header& header, const auto& visit) {
+    std::size_t size = 0;
+    const auto visit_as = [&]<class Record>() {
+        visit(reinterpret_cast<const Record&>(header));
+        size = Log::size_of<Record>(header.tail_bytes);
+    };
+    ((header.type == Records::type ? visit_as.template operator()<Records>() : void()), ...);
+    return size;
+}
+
+/// Returns the size of the record.
+std::size_t visit_record(const Header& header, const auto& visit) {
+    return visit_as_one_of<Ran, Submitted, Created, Recorded, Replayed, Follows, StandsIn, Began, Enlisted, Message,
+                           Failed, RanOnDevice, Copied, MemoryUsed, Evicted, Waited, Resumed>(header, visit);
+}
+
+/// How many nodes end at each address.
+using EndCounts = std::unordered_map<const void*, std::size_t>;
+
 /// Takes the records in order of time. It finds the edges again from the operands, because the runtime itself forgets
 /// a task once it has ended.
 class Reader {
 public:
-    explicit Reader(Timeline& timeline) : timeline_{&timeline} {}
+    Reader(Timeline& timeline, EndCounts ends) : timeline_{&timeline}, ends_ahead_{std::move(ends)} {}
 
     /// Returns the size of the record.
     std::size_t read(const Header& header) {
-        return read_as_one_of<Ran, Submitted, Created, Recorded, Replayed, Follows, StandsIn, Began, Enlisted, Message,
-                              Failed, RanOnDevice, Copied, MemoryUsed, Evicted, Waited, Resumed>(header);
+        return visit_record(header, [this](const auto& record) { take(record); });
     }
 
 private:
@@ -40,18 +59,8 @@ private:
     struct Block {
         Index oldest = none;
         Index newest = none;
+        std::size_t replays = 0; ///< That have not ended.
     };
-
-    template <class... Records>
-    std::size_t read_as_one_of(const Header& header) {
-        std::size_t size = 0;
-        const auto take_as = [&]<class Record>() {
-            take(reinterpret_cast<const Record&>(header));
-            size = Log::size_of<Record>(header.tail_bytes);
-        };
-        ((header.type == Records::type ? take_as.template operator()<Records>() : void()), ...);
-        return size;
-    }
 
     void take(const Created& record) {
         if (const auto old = handle_at_.find(record.header.subject); old != handle_at_.end())
@@ -71,7 +80,13 @@ private:
         blocks_.erase(record.task.header.subject);
     }
     void take(const Replayed& record) {
-        for (const Recorded* member : stretches_[record.header.subject]) {
+        const auto& members = stretches_[record.header.subject];
+        if (members.empty()) return;
+        // One small record stands for many nodes, so a replay that cannot have begun is left out.
+        const void* first = members.front()->task.header.subject;
+        if (blocks_[first].replays > ends_ahead_[first]) return;
+        ++blocks_[first].replays;
+        for (const Recorded* member : members) {
             const Index index = submit(member->task, tail_of<Operand>(*member), record.header.time);
             Block& block = blocks_[member->task.header.subject];
             (block.oldest == none ? block.oldest : next_in_block_[block.newest]) = index;
@@ -142,11 +157,14 @@ private:
     /// Returns null for a task that was submitted unseen, whose address may still be that of an earlier node.
     Node* end(const Header& header, Interval run, bool is_task) {
         if (is_task) ++timeline_->runs;
+        --ends_ahead_[header.subject];
         const Index index = pending(header.subject);
         if (index == none) return nullptr;
         Node& node = timeline_->nodes[index];
         if (node.is_join() || node.is_task() != is_task) return nullptr;
-        blocks_[header.subject].oldest = next_in_block_[index];
+        Block& block = blocks_[header.subject];
+        block.oldest = next_in_block_[index];
+        if (block.replays > 0) --block.replays;
         if (node.has_ended) return nullptr; // through a stand-in
         begin(index, std::max(run.start, node.submit));
         node.run.end = std::max(run.end, node.run.start);
@@ -215,6 +233,7 @@ private:
     }
 
     Timeline* timeline_;
+    EndCounts ends_ahead_;
     std::unordered_map<const void*, Index> handle_at_;
     std::deque<History> histories_; ///< By handle.
     std::unordered_map<const void*, Block> blocks_;
@@ -240,6 +259,18 @@ struct Cursor {
     bool operator>(const Cursor& other) const { return header().time > other.header().time; }
 };
 
+EndCounts count_ends(std::span<const std::vector<std::span<const std::byte>>> logs, Ticks end) {
+    EndCounts ends;
+    for (const auto& runs : logs) {
+        for (Cursor cursor{runs}; !cursor.runs.empty() && cursor.header().time <= end;) {
+            const Header& header = cursor.header();
+            if (header.type == Ran::type || header.type == RanOnDevice::type) ++ends[header.subject];
+            cursor.skip(visit_record(header, [](const auto& /*record*/) {}));
+        }
+    }
+    return ends;
+}
+
 constexpr std::array<std::string_view, 10> kind_names{"task",    "task", "task",      "send",      "receive",
                                                       "acquire", "join", "partition", "reduction", "tag"};
 
@@ -258,7 +289,7 @@ Timeline::Timeline(std::span<const std::vector<std::span<const std::byte>>> logs
     for (const auto& runs : logs) {
         if (!runs.empty()) cursors.push({runs});
     }
-    for (Reader reader{*this}; !cursors.empty() && cursors.top().header().time <= end;) {
+    for (Reader reader{*this, count_ends(logs, end)}; !cursors.empty() && cursors.top().header().time <= end;) {
         Cursor cursor = cursors.top();
         cursors.pop();
         if (cursor.skip(reader.read(cursor.header()))) cursors.push(cursor);

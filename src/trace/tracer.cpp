@@ -99,6 +99,7 @@ void Tracer::add_to(Statistics& statistics) const {
 void Tracer::divert(std::string path) {
     const std::scoped_lock lock{mutex_};
     final_path_ = std::move(path);
+    runs_shared_ = UINT64_MAX;
 }
 
 void Tracer::write(const TracePart& part, const std::function<void(const TextSink&)>& add_others) const {

@@ -45,7 +45,7 @@ public:
     void add_to(Statistics& statistics) const;
 
     [[nodiscard]] const std::string& path() const { return path_; }
-    /// Changes where `finish` writes.
+    /// Changes where `finish` writes, and undoes `mark_shared`.
     void divert(std::string path);
     /// Writes what there is so far. Between this part and the closing go those that `add_others` gives.
     void write(const TracePart& part, const std::function<void(const TextSink&)>& add_others = {}) const;

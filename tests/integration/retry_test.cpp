@@ -63,6 +63,16 @@ TEST_P(Retrying, CountsOnceInAGroupAndInEachReplay) {
     EXPECT_EQ(value_of(rt, total), 120);
 }
 
+TEST_P(Retrying, StopsOnceTheTaskIsCancelled) {
+    std::stop_source stop;
+    const auto body = [&] {
+        if (++calls == 2) stop.request_stop();
+        throw Boom{};
+    };
+    EXPECT_THROW(rt.async(body, Retry{5}, CancelOn{stop.get_token()}).get(), Cancelled);
+    EXPECT_EQ(calls, 2);
+}
+
 TEST_P(Retrying, IsRefusedIfAnArgumentCouldBeUsedUp) {
     EXPECT_TRUE(throws<UsageError>([&] { rt.submit(nothing, std::string{"moved"}, Retry{1}); }, {"capture"}));
 }

@@ -88,6 +88,20 @@ TEST_F(Stall, IsNotReportedWhileALongTaskRuns) {
     EXPECT_EQ(errors.text(), "");
 }
 
+TEST_F(Stall, IsNotReportedWhileALongTaskRunsInlineOnAnotherThread) {
+    const Tag start = rt.tag();
+    std::atomic<bool> is_running{false};
+    const auto linger = [&] {
+        is_running = true;
+        std::this_thread::sleep_for(std::chrono::milliseconds{200});
+    };
+    const auto task = rt.async(linger, Inline{}, After{start});
+    const std::jthread other{[&] { start.signal(); }};
+    EXPECT_TRUE(eventually([&] { return is_running.load(); }));
+    task.wait();
+    EXPECT_EQ(errors.text(), "");
+}
+
 void wait_behind_a_circle() {
     Runtime rt{impatient(machine(1))};
     const Tag egg = rt.tag();

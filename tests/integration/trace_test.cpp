@@ -260,6 +260,34 @@ TEST_F(Tracing, CanBePausedAndWrittenDuringARun) {
     EXPECT_TRUE(throws<UsageError>([&] { Runtime{machine(1)}.write_trace(path); }, {"YOKE_TRACE"}));
 }
 
+TEST_F(Tracing, APauseTakesNoMemory) {
+    Config config = machine(1);
+    config.trace_memory = mib;
+    const TraceFile trace = trace_of(config, [](Runtime& rt) {
+        rt.set_tracing(false);
+        for (int count = 0; count < 40'000; ++count) std::ignore = rt.token();
+        rt.wait();
+        rt.set_tracing(true);
+        zero_in(rt);
+    });
+    EXPECT_EQ(trace.all("task").size(), 1);
+}
+
+TEST_F(Tracing, ReplaysThatHaveNotRunAreLeftOut) {
+    constexpr int members = 10;
+    Runtime rt{traced(machine(1))};
+    const auto x = zero_in(rt);
+    const Recording step = rt.record([&] {
+        for (int count = 0; count < members; ++count) add_to(rt, x, "step");
+    });
+    rt.replay(step);
+    rt.wait();
+    rt.pause();
+    for (int count = 0; count < 20; ++count) rt.replay(step);
+    rt.write_trace(file("so far.json"));
+    EXPECT_EQ(TraceFile{file("so far.json")}.all("task").size(), members + 1);
+}
+
 TEST_F(Tracing, NamesStayText) {
     const TraceFile trace = trace_of(machine(1), [&](Runtime& rt) {
         const auto x = zero_in(rt, "</script>");

@@ -302,6 +302,75 @@ TEST(Nesting, ABorrowingHandleDoesNotWaitForTheTaskThatEndsIt) {
     EXPECT_EQ(value, 1);
 }
 
+TEST(Nesting, ABorrowingHandleDoesNotWaitForATaskThatItsOwnLocksOut) {
+    Config config = machine(1);
+    config.stall_seconds = 1000;
+    Runtime rt{config};
+    int value = 3;
+    auto b = rt.borrow(value);
+    const auto x = rt.scalar<int>();
+    rt.submit(set, 0, write(x));
+    const auto body = [&](int& /*x*/) {
+        rt.submit([](int& sum, int term) { sum += term; }, commute(x), read(b));
+        b = {};
+    };
+    rt.submit(body, commute(x));
+    rt.wait();
+    EXPECT_EQ(value_of(rt, x), 3);
+}
+
+TEST(Nesting, TasksThatOwnTheirMemoryWaitForItOnFewThreads) {
+    constexpr int count = 200;
+    Config config = machine(2);
+    config.program_helps = false;
+    Runtime rt{config};
+    std::vector<int> at_the_end(count);
+    std::atomic<int> produced{0};
+    int most_blocked = 0;
+    const auto consume = [&](int& value, int& consumed) {
+        std::this_thread::sleep_for(std::chrono::milliseconds{1});
+        most_blocked = std::max(most_blocked, produced - consumed++);
+        ++value;
+    };
+    const auto consumed = rt.scalar<int>();
+    rt.submit(set, 0, write(consumed));
+    rt.pause();
+    for (int& result : at_the_end) {
+        const auto owner = std::make_shared<Owner>(rt, result);
+        const auto produce = [owner, &produced](int& value) {
+            value = 1;
+            ++produced;
+        };
+        rt.submit(produce, write(owner->handle));
+        rt.submit(consume, read_write(owner->handle), read_write(consumed));
+    }
+    rt.resume();
+    rt.wait();
+    EXPECT_EQ(at_the_end, std::vector(count, 2));
+    EXPECT_LT(most_blocked, count / 2);
+}
+
+TEST(Nesting, ABorrowingHandleWaitsOnAThreadThatStandsIn) {
+    Config config = machine(1);
+    config.program_helps = false;
+    Runtime rt{config};
+    std::array<int, 2> at_the_end{};
+    std::atomic<int> started{0};
+    const Tag later = rt.tag();
+    rt.pause();
+    for (int& result : at_the_end) {
+        const auto owner = std::make_shared<Owner>(rt, result);
+        rt.submit(set, 7, write(owner->handle), After{later});
+        rt.submit([owner, &started] { ++started; });
+    }
+    rt.resume();
+    EXPECT_TRUE(eventually([&] { return started == 2; }));
+    rt.async(nothing).wait();
+    later.signal();
+    rt.wait();
+    EXPECT_EQ(at_the_end, (std::array{7, 7}));
+}
+
 TEST(Nesting, ATaskSeesTheResultInALocalThatItBorrowed) {
     for (const std::size_t cpus : {1U, 2U}) {
         Runtime rt{machine(cpus, 1)};

@@ -3,6 +3,9 @@
 #include "runtime/engine.hpp"
 #include "runtime/tasks/dispatch.hpp"
 #include "runtime/tasks/execution.hpp"
+#include "runtime/waits/stall_watch.hpp"
+
+#include <fmt/format.h>
 
 namespace yoke::detail {
 namespace {
@@ -25,6 +28,10 @@ constexpr unsigned tasks_between_checks = 64;
 /// What a gateway waits for does not wake a worker, so one searches for longer.
 constexpr microseconds search_time_with_loans{1000};
 constexpr microseconds between_polls{10};
+/// Each further one would most likely take one more task that blocks.
+constexpr std::size_t substitutes_per_worker = 4;
+/// More than a seat takes to change hands.
+constexpr unsigned naps_at_a_standstill = 4;
 
 } // namespace
 
@@ -232,23 +239,50 @@ bool CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {
     return help_in_seat(thread, worker, enough);
 }
 
-void CpuWorkers::stand_down(WorkerId seat, const std::function<void()>& wait) {
-    Worker& worker = workers_[seat];
-    const auto relieved = std::make_shared<std::atomic<bool>>(false);
+bool CpuWorkers::has_many_substitutes() {
+    const std::scoped_lock lock{substitutes_mutex_};
+    substitutes_.remove_if(
+        [](const auto& other) { return other.wait_for(nanoseconds{0}) == std::future_status::ready; });
+    return substitutes_.size() >= substitutes_per_worker * workers_.size();
+}
+
+/// Returns once the wait is over, or may need the seat in order to end.
+void CpuWorkers::leave_seat_empty(const std::function<bool()>& is_over) {
+    const auto is_idle = [](const auto& device) { return device->is_idle(); };
+    const auto deadline = Clock::now() + patience_of(*engine_);
+    ++empty_seats_;
+    for (unsigned naps = 0;
+         naps < naps_at_a_standstill && !is_over() && !engine_->teams.are_recruiting() && Clock::now() < deadline;) {
+        std::this_thread::sleep_for(nap_time);
+        naps = active_ == empty_seats_ && std::ranges::all_of(engine_->devices, is_idle) ? naps + 1 : 0;
+    }
+    --empty_seats_;
+}
+
+/// Its caller is a destructor, so it does not throw.
+void CpuWorkers::start_substitute(Worker& worker, const std::shared_ptr<std::atomic<bool>>& relieved) try {
     const auto substitute = [this, &worker, relieved] {
         Thread& thread = engine_->threads.current();
+        thread.is_worker = true;
         while (!*relieved) {
             const auto enough = [&] { return *relieved || worker.returning > 0; };
             if (!worker.seat.try_lock() || !help_in_seat(thread, worker, enough)) std::this_thread::sleep_for(nap_time);
         }
+        thread.is_worker = false; // a thread of the program may inherit the state
     };
-    leave_seat(worker);
-    {
-        const std::scoped_lock lock{substitutes_mutex_};
-        substitutes_.remove_if(
-            [](const auto& other) { return other.wait_for(nanoseconds{0}) == std::future_status::ready; });
-        substitutes_.push_back(std::async(std::launch::async, substitute));
-    }
+    const std::scoped_lock lock{substitutes_mutex_};
+    substitutes_.push_back(std::async(std::launch::async, substitute));
+} catch (const std::system_error& error) {
+    fmt::print(stderr, "yoke: no thread can stand in for {}: {}\n", engine_->worker(worker.id).name, error.what());
+}
+
+void CpuWorkers::stand_down(WorkerId seat, const std::function<void()>& wait, const std::function<bool()>& is_over) {
+    Worker& worker = workers_[seat];
+    const auto relieved = std::make_shared<std::atomic<bool>>(false);
+    worker.seat.unlock();
+    if (has_many_substitutes() && is_over) leave_seat_empty(is_over);
+    if (!is_over || !is_over()) start_substitute(worker, relieved);
+    --active_;
     wait();
     ++active_;
     ++worker.returning;

@@ -37,7 +37,8 @@ public:
     bool help(Thread& thread, const std::function<bool()>& enough);
     /// Gives the caller's seat to a new thread during `wait`. Running other tasks on its own stack instead could
     /// bury it under one that waits for it.
-    void stand_down(WorkerId seat, const std::function<void()>& wait);
+    /// If `is_over` is given and such threads are many, the seat first stays empty for as long as others are at work.
+    void stand_down(WorkerId seat, const std::function<void()>& wait, const std::function<bool()>& is_over);
     /// Says that a thread of the program is about to sleep, which frees its core.
     void program_sleeps(Thread& thread);
     Pacing& pacing() { return pacing_; }
@@ -76,6 +77,9 @@ private:
     void take_seat(Worker& worker);
     void leave_seat(Worker& worker);
     void lend_core(Worker& worker);
+    bool has_many_substitutes();
+    void leave_seat_empty(const std::function<bool()>& is_over);
+    void start_substitute(Worker& worker, const std::shared_ptr<std::atomic<bool>>& relieved);
 
     Engine* engine_;
     std::vector<Worker> workers_;
@@ -83,6 +87,7 @@ private:
     Pacing pacing_;
     std::mutex substitutes_mutex_;
     std::list<std::future<void>> substitutes_;
+    std::atomic<int> empty_seats_{0}; ///< Their threads count as active, since each will start a substitute.
     SharedPriorityQueue<Task*> resumed_;
     alignas(cache_line) std::atomic<const Thread*> poller_{nullptr};
     std::atomic<Clock::time_point> poller_seen_at_{};

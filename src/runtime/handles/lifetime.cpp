@@ -83,6 +83,21 @@ bool is_behind_this_thread(const Thread& thread, const Task& step) {
     return false;
 }
 
+/// Whether the step waits for a task that queues for a commute lock which this thread holds.
+bool is_locked_out(const Thread& thread, const Task& step) {
+    const auto precedes_step = [&](Task* task) { return std::ranges::count(Graph::descendants(*task), &step) > 0; };
+    for (const InsideTask* frame = thread.innermost; frame; frame = frame->outer()) {
+        Task* task = frame->task();
+        if (!task || !task->has(Trait::commutes) || !task->has(Trait::holds_locks)) continue;
+        for (const Operand operand : task->operands()) {
+            if (operand.mode() == Mode::commute &&
+                std::ranges::any_of(operand.data()->commute_lock->queued(), precedes_step))
+                return true;
+        }
+    }
+    return false;
+}
+
 /// Runs when the last handle is gone.
 void drop(Engine& engine, DataState& data) {
     Thread& thread = engine.threads.current();
@@ -90,18 +105,19 @@ void drop(Engine& engine, DataState& data) {
     if (data.borrowed) engine.borrowings.forget(data);
     // What a task has borrowed itself may be on its stack.
     const bool is_local = thread.innermost && data.extras && data.extras->borrower == thread.innermost->identity();
-    const bool waits =
-        data.borrowed && !thread.draining && (thread.depth == 0 || (thread.seat && (is_local || !thread.in_team)));
+    // A simulation has one thread, so none can stand in for this one.
+    const bool can_stand_down = thread.seat && !engine.hardware.virtual_time && (is_local || !thread.in_team);
+    const bool waits = data.borrowed && !thread.draining && (thread.depth == 0 || can_stand_down);
     const auto freed = waits ? std::make_shared<Milestone>() : nullptr;
     const Task* step = submit_release(thread, data, freed);
     if (waits) release_if_over(thread);
     drain(thread);
     if (!waits || freed->is_reached()) return;
     if (thread.depth == 0) return wait_until_freed(thread, *freed, *step);
-    if (is_local) return wait_inside_task(thread, *freed, destroying, AtAStall::wait_on);
+    if (is_local) return wait_inside_task(thread, *freed, destroying);
     // A thread of the program that is standing in for a worker may be the one to signal a tag, or the like.
     if (is_behind_this_thread(thread, *step) || (!thread.is_worker && engine.obstacles.hold_back(*step))) return;
-    wait_inside_task(thread, *freed, destroying, AtAStall::give_up);
+    wait_inside_task(thread, *freed, destroying, [&] { return is_locked_out(thread, *step); });
 }
 
 DataPointer make_handle(UniqueData data) {

@@ -79,7 +79,11 @@ Task* drain_ready(Thread& thread, std::optional<WorkerId> keeper) {
     while (Task* task = thread.graph.take_ready()) {
         if (task->role != Role::body) {
             wake();
+            // Relaxed: it orders nothing, and matters only if it lasts.
+            const bool was_inline = thread.runs_inline.load(std::memory_order_relaxed);
+            thread.runs_inline.store(true, std::memory_order_relaxed);
             run_internal(thread, *task);
+            thread.runs_inline.store(was_inline, std::memory_order_relaxed);
             continue;
         }
         if (task->has(Trait::commutes) && !task->has(Trait::holds_locks) && !enter_commute_locks(*task, nullptr)) {

@@ -2,6 +2,7 @@
 
 #include "runtime/engine.hpp"
 #include "runtime/handles/lifetime.hpp"
+#include "runtime/tasks/execution.hpp"
 
 #include <fmt/format.h>
 
@@ -46,6 +47,7 @@ void call_with_retries(Thread& thread, Task& task, const std::function<void()>& 
         } catch (...) {
             for (const Snapshot& snapshot : snapshots) snapshot.restore();
         }
+        if (const FailurePointer cancelled = cancellation(thread, task)) std::rethrow_exception(cancelled->info.error);
     }
     attempt();
 }

@@ -155,13 +155,18 @@ void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::strin
     }
 }
 
-void wait_inside_task(Thread& thread, Milestone& milestone, std::string_view what, AtAStall at_a_stall) {
+void wait_inside_task(Thread& thread, Milestone& milestone, std::string_view what,
+                      const std::function<bool()>& is_hopeless) {
     if (milestone.is_reached()) return;
-    thread.engine.cpus.stand_down(*thread.seat, [&] {
+    const auto wait = [&] {
         for (StallWatch watch{thread.engine, what}; !milestone.wait_for(watch.interval());) {
-            if (watch.look() && at_a_stall == AtAStall::give_up) return;
+            if (const bool is_stalled = watch.look(); is_hopeless && (is_stalled || is_hopeless())) return;
         }
-    });
+    };
+    // Tasks that wait for their own children need a thread for each level, however many there are.
+    std::function<bool()> is_over;
+    if (is_hopeless) is_over = [&] { return milestone.is_reached(); };
+    thread.engine.cpus.stand_down(*thread.seat, wait, is_over);
 }
 
 void wait_for_all(Thread& thread) {

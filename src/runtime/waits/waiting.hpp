@@ -5,6 +5,8 @@
 #include "runtime/thread.hpp"
 #include "support/signal.hpp"
 
+#include <functional>
+
 namespace yoke::detail {
 
 /// Tells waiting threads when no task is pending.
@@ -42,9 +44,10 @@ private:
 
 /// Waits for the milestone that `task` reaches. `what` names the call. Throws `DeadlockError` if it could not end.
 void wait_for(Thread& thread, Milestone& milestone, const Task& task, std::string_view what);
-enum class AtAStall : bool { wait_on, give_up };
-/// Blocks a CPU task until the milestone is reached, while its worker goes on with others.
-void wait_inside_task(Thread& thread, Milestone& milestone, std::string_view what, AtAStall at_a_stall);
+/// Blocks a CPU task until the milestone is reached, while its worker goes on with others. If `is_hopeless` is
+/// given, the wait is dispensable: it ends when that says so, or at a stall.
+void wait_inside_task(Thread& thread, Milestone& milestone, std::string_view what,
+                      const std::function<bool()>& is_hopeless = {});
 /// Waits for all tasks, and helps to run them. Throws `DeadlockError` if it could not end.
 void wait_for_all(Thread& thread);
 /// Waits for all tasks. Whenever they are stuck it lifts what holds them back, for nobody else will.

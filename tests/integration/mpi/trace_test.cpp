@@ -84,13 +84,14 @@ TEST_F(RankTraces, TasksAfterTheClusterGoIntoAFileForEachRank) {
     EXPECT_EQ(TraceFile{folder / ("run.rank" + std::to_string(world_rank()) + ".json")}.all("task").size(), 1);
 }
 
-TEST_F(RankTraces, AFileThatCannotBeWrittenLeavesNoRankWaiting) {
+TEST_F(RankTraces, AFileThatCannotBeWrittenLeavesOneForEachRank) {
     const StderrCapture errors;
     {
         const World world{{}, config};
-        if (world.rank() == 0) std::filesystem::remove(folder);
+        if (world.rank() == 0) std::filesystem::create_directory(config.trace);
     }
     EXPECT_EQ(errors.contains("the trace was not written"), world_rank() == 0);
+    EXPECT_EQ(TraceFile{folder / ("run.rank" + std::to_string(world_rank()) + ".json")}.all("run").size(), 1);
 }
 
 } // namespace
