@@ -126,7 +126,8 @@ void Tag::depends_on(const Completion& other) const {
 }
 
 void Tag::signal() const {
-    state()->signal();
+    const auto kept = std::shared_ptr{state()}; // whoever waits for the tag may destroy this object at once
+    kept->signal();
 }
 
 } // namespace yoke
