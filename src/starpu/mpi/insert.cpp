@@ -15,7 +15,7 @@ struct Buffer {
     starpu_data_handle_t handle; ///< Null on a rank that it does not concern.
     starpu_data_access_mode mode;
     Residence* residence;    ///< Null for such a handle, and for scratch space.
-    bool goes_stale = false; ///< This rank has a copy, and another is to write the data.
+    bool goes_stale = false; ///< This rank has a copy, which the task's result will not be in.
 
     [[nodiscard]] bool has(int flags) const { return (mode & flags) != 0; }
     [[nodiscard]] bool has_one_owner() const { return residence && residence->rank() != STARPU_MPI_PER_NODE; }
@@ -119,8 +119,8 @@ private:
         for (Buffer& buffer : buffers_) {
             if (!is_shared(buffer, runner)) continue;
             operands_.push_back(operand_of(buffer, runner));
-            buffer.goes_stale = runner != group_->rank && buffer.has(STARPU_W) && !buffer.has(reducing) &&
-                                buffer.residence->has_copy(job().cluster.rank());
+            const bool changes_elsewhere = buffer.has(reducing) || (buffer.has(STARPU_W) && runner != group_->rank);
+            buffer.goes_stale = changes_elsewhere && buffer.residence->has_copy(job().cluster.rank());
         }
         std::exception_ptr refusal;
         const auto submit_with = [&](std::span<const Handle> handles) {

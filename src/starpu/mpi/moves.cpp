@@ -50,6 +50,7 @@ int copy(starpu_data_handle_t dst, starpu_data_handle_t src, MPI_Comm comm, bool
     }
     from.end_reduction(priority);
     to.end_reduction(priority);
+    if (dst != src && to.has_copy(job().cluster.rank())) to.invalidate_copy();
     to.drop_copies();
     lock.unlock();
 

@@ -95,9 +95,13 @@ void Residence::migrate(const Group& group, int new_rank) {
     const int new_owner = group.in_cluster(new_rank);
     if (rank_ == group.rank) prepare_access(handle_, Mode::read);
     if (new_rank == group.rank) prepare_access(handle_, Mode::write);
+    const bool is_left_behind = new_rank != group.rank && (rank_ == group.rank || holds_copy());
     job().cluster.migrate(adopted(group), new_owner);
     rank_ = new_rank;
     owner_ = new_owner;
+    is_stale_ = false;
+    // In StarPU, a migration ends with a flush.
+    if (is_left_behind && is_cache_enabled) free_copy();
 }
 
 bool Residence::has_copy(int holder) const {
@@ -113,12 +117,20 @@ void Residence::invalidate_copy() {
     if (is_stale_) starpu::runtime().invalidate(starpu::data_of(handle_));
 }
 
-void Residence::flush() {
+bool Residence::holds_copy() const {
     // The program may since have put something of its own in place of a stale copy.
-    const bool had_copy =
-        (std::exchange(is_stale_, false) && starpu::is_blank(handle_)) || has_copy(job().cluster.rank());
+    return (is_stale_ && starpu::is_blank(handle_)) || has_copy(job().cluster.rank());
+}
+
+void Residence::free_copy() {
+    if (is_own_memory(handle_)) discard(handle_, job().cluster.give_up_copy(data_));
+}
+
+void Residence::flush() {
+    const bool had_copy = holds_copy();
+    is_stale_ = false;
     drop_copies();
-    if (had_copy && is_own_memory(handle_)) discard(handle_, job().cluster.give_up_copy(data_));
+    if (had_copy) free_copy();
 }
 
 void Residence::end_reduction(int priority) {

@@ -43,7 +43,7 @@ public:
     void drop_copies();
     /// The same, and frees this rank's.
     void flush();
-    /// Says that another rank's write has made this rank's copy stale. Its memory is kept for the next, until a flush.
+    /// Says that a change elsewhere has made this rank's copy stale. Its memory is kept for the next, until a flush.
     void invalidate_copy();
     void end_reduction(int priority);
     /// @}
@@ -52,6 +52,10 @@ public:
     void withdraw();
 
 private:
+    /// Whether the handle has a copy in it, current or stale.
+    [[nodiscard]] bool holds_copy() const;
+    void free_copy();
+
     starpu_data_handle_t handle_;
     starpu_mpi_tag_t tag_ = unset;
     int rank_ = unset;

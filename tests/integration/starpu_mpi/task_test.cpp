@@ -8,6 +8,8 @@ namespace {
 
 using Tasks = Ranks;
 
+starpu_codelet zero = codelet_of([](void** buffers, void*) { std::ranges::fill(ints(buffers[0]), 0); });
+
 int insert(starpu_codelet& codelet, auto... arguments) {
     return starpu_mpi_task_insert(world, &codelet, arguments..., 0);
 }
@@ -101,7 +103,6 @@ TEST_F(Tasks, ThatNoWorkerCanRunLeaveNoRankWaiting) {
 }
 
 TEST_F(Tasks, ReduceAcrossRanks) {
-    static starpu_codelet zero = codelet_of([](void** buffers, void*) { std::ranges::fill(ints(buffers[0]), 0); });
     auto* total = shared(100, last, many);
     auto* one = shared(1, 0, many);
     starpu_data_set_reduction_methods(total, &add_second, &zero);
@@ -146,19 +147,42 @@ TEST_F(Copies, AreReusedUntilTheyAreFlushed) {
     EXPECT_EQ(value(data), 3);
 }
 
+/// Whether this rank's handle still has its memory after `change` and a flush.
+bool keeps_memory(starpu_data_handle_t data, const std::function<void()>& change) {
+    const auto page = static_cast<std::uintptr_t>(getpagesize());
+    auto* inner_page = reinterpret_cast<void*>((starpu_vector_get_local_ptr(data) / page + 1) * page);
+    change();
+    starpu_mpi_cache_flush(world, data);
+    EXPECT_EQ(starpu_mpi_wait_for_all(world), 0);
+    unsigned char is_resident = 0;
+    EXPECT_EQ(mincore(inner_page, 1, &is_resident), 0);
+    return (is_resident & 1) != 0;
+}
+
 TEST_F(Copies, GiveTheirMemoryBackWhenTheyAreFlushed) {
-    for (const bool is_stale : {false, true}) {
-        auto* data = shared(1, 0, many);
-        EXPECT_EQ(value(data), 1);
-        const auto page = static_cast<std::uintptr_t>(getpagesize());
-        auto* inner_page = reinterpret_cast<void*>((starpu_vector_get_local_ptr(data) / page + 1) * page);
-        if (is_stale) insert(sign, STARPU_W, data);
-        starpu_mpi_cache_flush(world, data);
-        EXPECT_EQ(starpu_mpi_wait_for_all(world), 0);
-        unsigned char is_resident = 0;
-        EXPECT_EQ(mincore(inner_page, 1, &is_resident), 0);
-        EXPECT_EQ(is_resident & 1, rank == 0) << is_stale;
+    auto* data = shared(1, 0, many);
+    auto* two = shared(2, 0, many);
+    starpu_data_set_reduction_methods(data, &add_second, &zero);
+    const std::vector<std::pair<int, std::function<void()>>> values_and_changes{
+        {1, [] {}},
+        {1, [&] { insert(sign, STARPU_W, data); }},
+        {0, [&] { starpu_mpi_data_cpy(data, two, world, 1, nullptr, nullptr); }},
+        {2, [&] { insert(add_second, STARPU_REDUX, data, STARPU_R, two, STARPU_EXECUTE_ON_NODE, 1); }}};
+    for (const auto& [before, change] : values_and_changes) {
+        EXPECT_EQ(value(data), before);
+        EXPECT_EQ(keeps_memory(data, change), rank == 0) << before;
     }
+    EXPECT_EQ(value(data), 4);
+}
+
+TEST_F(Copies, ThatAMigrationLeavesBehindGiveTheirMemoryBack) {
+    auto* data = shared(1, 0, many);
+    for (const int owner : {1, 0}) {
+        EXPECT_EQ(value(data), 1);
+        // Rank 0 has the program's memory.
+        EXPECT_EQ(keeps_memory(data, [&] { starpu_mpi_data_migrate(world, data, owner); }), rank == 0 || rank == owner);
+    }
+    EXPECT_EQ(value(data), 1);
 }
 
 TEST_F(Copies, ThatAreStaleMayBeReplacedByWhatNoFlushTakesAway) {
