@@ -3,6 +3,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/tasks/dispatch.hpp"
 #include "runtime/tasks/execution.hpp"
+#include "runtime/waits/patience.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -15,9 +16,9 @@ constexpr microseconds search_time{200};
 constexpr microseconds keen_time{25};
 /// Each look at a queue takes a cache line from whoever fills it, so the searchers together look only this often.
 constexpr nanoseconds between_looks{150};
-constexpr microseconds nap_time{250};
-/// After this many, a worker that lends its core looks for a task: there may be some that no other can run.
-constexpr unsigned most_naps = 16;
+constexpr microseconds shortest_nap{250};
+/// A worker that lends its core still looks for a task now and then: there may be some that no other can run.
+constexpr microseconds between_looks_of_lender{4000};
 /// A thread that helps while it waits gives up after this long with no task.
 constexpr microseconds helping_time{100};
 constexpr unsigned tasks_between_checks = 64;
@@ -210,15 +211,21 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
     if (task) hand_to(worker.id, *task);
 }
 
-bool CpuWorkers::must_give_way(const Worker& worker) const {
-    return pacing_.is_lent(worker.id) || worker.seat.is_wanted();
+bool CpuWorkers::must_give_way(const Worker& worker) {
+    return pacing_.must_lend(worker.id) || worker.seat.is_wanted();
 }
 
 void CpuWorkers::give_way(Worker& worker) {
     worker.seat.unlock();
     parking_.stop_searching();
-    for (unsigned naps = 0; naps < most_naps && must_give_way(worker) && !parking_.is_stopping(); ++naps)
-        parking_.nap(worker.id, nap_time);
+    const auto start = Clock::now();
+    const auto since = worker.giving_way_since.value_or(start);
+    for (auto now = start; now - start < between_looks_of_lender; now = Clock::now()) {
+        if (!must_give_way(worker) || parking_.is_stopping()) break;
+        pacing_.wake_borrower(worker.id);
+        parking_.nap(worker.id, nap_after(now - since, shortest_nap));
+    }
+    worker.giving_way_since = must_give_way(worker) ? std::optional{since} : std::nullopt;
     parking_.start_searching();
     --active_;
     take_seat(worker);
@@ -226,6 +233,13 @@ void CpuWorkers::give_way(Worker& worker) {
 
 void CpuWorkers::program_sleeps(Thread& thread) {
     if (const std::optional<WorkerId> lender = pacing_.return_core(thread)) parking_.end_nap(*lender);
+}
+
+void CpuWorkers::trade_core(Thread& thread, WorkerId lender, std::uint64_t pending, Clock::duration time) {
+    // This comes first, as the worker may take the core the moment that it is woken.
+    pacing_.recall_core(lender, pending);
+    program_sleeps(thread);
+    pacing_.await_core(thread, lender, time);
 }
 
 void CpuWorkers::help(Thread& thread, const std::function<bool()>& enough) {

@@ -37,6 +37,8 @@ public:
     Seat& seat(WorkerId worker) { return workers_[worker].seat; }
     /// Says that a thread of the program is about to sleep, which frees its core.
     void program_sleeps(Thread& thread);
+    /// Leaves the core to the worker that had lent it, until that finds at most `pending` tasks left, or for `time`.
+    void trade_core(Thread& thread, WorkerId lender, std::uint64_t pending, Clock::duration time);
     Pacing& pacing() { return pacing_; }
 
     [[nodiscard]] bool are_idle() const;
@@ -54,6 +56,7 @@ private:
         SharedPriorityQueue<Task*> inbox;
         alignas(cache_line) Seat seat;
         std::thread thread;
+        std::optional<Clock::time_point> giving_way_since;
     };
 
     /// What polling the gateways has brought.
@@ -73,7 +76,7 @@ private:
     void work(Thread& thread, Worker& worker, Task* task, const auto& enough);
     void take_seat(Worker& worker);
     void leave_seat(Worker& worker);
-    [[nodiscard]] bool must_give_way(const Worker& worker) const;
+    [[nodiscard]] bool must_give_way(const Worker& worker);
     void give_way(Worker& worker);
 
     Engine* engine_;

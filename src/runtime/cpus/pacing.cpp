@@ -84,9 +84,37 @@ std::optional<WorkerId> Pacing::return_core(Thread& thread) {
     return lender;
 }
 
-bool Pacing::is_lent(WorkerId worker) const {
-    const Clock::time_point until = loans_.empty() ? Clock::time_point{} : loans_[worker].get();
-    return until != Clock::time_point{} && Clock::now() < until;
+void Pacing::recall_core(WorkerId lender, std::uint64_t pending) {
+    loans_[lender].awaited_below.store(pending + 1, std::memory_order_relaxed);
+}
+
+void Pacing::await_core(Thread& thread, WorkerId lender, Clock::duration time) {
+    Loan& loan = loans_[lender];
+    loan.renewed.wait_for(time);
+    if (loan.awaited_below.exchange(0, std::memory_order_relaxed) != 0) return;
+    thread.pace.lender = lender;
+    thread.pace.lent_until = loan.get();
+}
+
+bool Pacing::must_lend(WorkerId worker) {
+    if (loans_.empty()) return false;
+    Loan& loan = loans_[worker];
+    const Clock::time_point until = loan.get();
+    const std::uint64_t below = loan.awaited_below.load(std::memory_order_relaxed);
+    if (until == Clock::time_point{} && below == 0) return false;
+    const auto now = Clock::now();
+    if (now < until) return true;
+    if (below == 0 || now < loan.next_count) return false;
+    loan.next_count = now + between_counts;
+    if (threads_->pending() >= below) return false;
+    loan.set(now + shortest_loan);
+    return true;
+}
+
+void Pacing::wake_borrower(WorkerId worker) {
+    if (loans_.empty()) return;
+    Loan& loan = loans_[worker];
+    if (loan.awaited_below.exchange(0, std::memory_order_relaxed) != 0) loan.renewed.raise();
 }
 
 } // namespace yoke::detail

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "runtime/thread.hpp"
-#include "runtime/waits/patience.hpp"
+#include "support/signal.hpp"
 
 #include <sched.h>
+
+#include <thread>
 
 namespace yoke::detail {
 
@@ -12,6 +14,7 @@ namespace yoke::detail {
 /// A worker on that thread's heels takes each cache line from it just before it is needed again. So when the workers
 /// have caught up they all stay away for a moment, and tasks cross between cores in batches. And two threads on one
 /// core would take turns of milliseconds. So if the workers fill the machine, one lends its core to each such thread.
+/// At a full window it has the core back, until it finds that there is room.
 class Pacing {
 public:
     Pacing(const Threads& threads, std::size_t workers, bool fill_machine)
@@ -25,10 +28,13 @@ public:
     /// The same for a worker that has not looked for a task `since` then.
     [[nodiscard]] bool should_stay_away(Clock::time_point now, Clock::time_point since);
 
-    /// As `spin_briefly_until`, for a thread of the program, which a worker on the same core should not keep waiting.
+    /// For a thread of the program, and what often ends sooner than it could sleep and wake. A worker on the same core
+    /// does not keep it waiting. Returns whether that has ended.
     bool spin_until(const auto& is_over) {
         spinners_core_.store(sched_getcpu(), std::memory_order_relaxed);
-        const bool has_ended = spin_briefly_until(is_over);
+        const auto end = Clock::now() + std::chrono::microseconds{50};
+        bool has_ended = is_over();
+        for (; !has_ended && Clock::now() < end; has_ended = is_over()) std::this_thread::yield();
         spinners_core_.store(no_core, std::memory_order_relaxed);
         return has_ended;
     }
@@ -38,7 +44,15 @@ public:
     void borrow_core(Thread& thread, Clock::time_point now, Clock::duration time = {});
     /// Returns the worker whose core the thread had, if any.
     std::optional<WorkerId> return_core(Thread& thread);
-    [[nodiscard]] bool is_lent(WorkerId worker) const;
+    /// Asks a worker to lend its core again once at most `pending` tasks are left. `await_core` has to follow.
+    void recall_core(WorkerId lender, std::uint64_t pending);
+    /// Sleeps until the worker does so, or for `time`.
+    void await_core(Thread& thread, WorkerId lender, Clock::duration time);
+
+    /// Whether the calling worker's core is lent, or is due to be again.
+    [[nodiscard]] bool must_lend(WorkerId worker);
+    /// Wakes the thread that awaits the core, if there is one.
+    void wake_borrower(WorkerId worker);
 
 private:
     static constexpr int no_core = -1;
@@ -53,9 +67,15 @@ private:
         }
     };
 
+    struct Loan : Deadline {
+        std::atomic<std::uint64_t> awaited_below{0}; ///< In pending tasks.
+        Clock::time_point next_count;                ///< Only the worker uses it.
+        Signal renewed;
+    };
+
     const Threads* threads_;
-    std::vector<Deadline> loans_; ///< By worker.
-    Deadline flood_;              ///< Of fast submission.
+    std::vector<Loan> loans_; ///< By worker.
+    Deadline flood_;          ///< Of fast submission.
     Deadline absence_;
     Deadline next_count_;
     std::atomic<std::size_t> heels_{0}; ///< With fewer tasks pending, the workers have caught up.

@@ -20,12 +20,9 @@ inline Clock::duration yielding_time(const Config& config) {
     return stall_time(config) / 5;
 }
 
-/// For what often ends sooner than a thread could sleep and wake. Returns whether it has.
-bool spin_briefly_until(const auto& is_over) {
-    for (const auto end = Clock::now() + std::chrono::microseconds{50}; !is_over(); std::this_thread::yield()) {
-        if (Clock::now() > end) return false;
-    }
-    return true;
+/// Half of the time so far, so that a wait is overslept by no more than that, and a long one has few wake-ups.
+inline Clock::duration nap_after(Clock::duration waited, Clock::duration shortest) {
+    return std::clamp<Clock::duration>(waited / 2, shortest, std::chrono::milliseconds{2});
 }
 
 /// Follows a count that changes while there is progress.
@@ -33,11 +30,10 @@ class ProgressWatch {
 public:
     explicit ProgressWatch(std::uint64_t count) : count_{count} {}
 
-    /// Sleeps for half of the time so far, so that a wait is overslept by no more than that.
-    void nap() const {
-        using namespace std::chrono_literals;
-        std::this_thread::sleep_for(std::clamp<Clock::duration>((Clock::now() - start_) / 2, 20us, 2ms));
+    [[nodiscard]] Clock::duration next_nap() const {
+        return nap_after(Clock::now() - start_, std::chrono::microseconds{20});
     }
+    void nap() const { std::this_thread::sleep_for(next_nap()); }
 
     bool advances_to(std::uint64_t count) {
         if (std::exchange(count_, count) == count) return false;

@@ -62,36 +62,47 @@ void yield_window(Thread& thread, std::size_t window, Holdup holdup) {
     ++own.yields;
 }
 
-/// Sleeps until the window is half empty, or yields.
+/// The window has room again once it is half empty.
+std::size_t most_pending_with_room(const Thread& thread, std::size_t window) {
+    return std::max(window, thread.window.allowance) - (window + 1) / 2;
+}
+
+/// Sleeps until the window has room, or yields.
 void sleep_until_room(Thread& thread, std::size_t window, const std::function<bool()>& has_room) {
     Engine& engine = thread.engine;
-    engine.cpus.program_sleeps(thread);
     // Only a new low is progress, since tasks that submit others can keep ending for ever.
     std::size_t lowest = engine.threads.pending();
-    for (ProgressWatch watch{lowest}; !has_room();) {
-        if (engine.hardware.virtual_time && engine.hardware.virtual_time->run_until(has_room)) continue;
-        watch.nap();
-        const Holdup holdup = find_holdup(engine, watch);
+    ProgressWatch watch{lowest};
+    const auto has_advanced = [&] {
         const std::size_t pending = engine.threads.pending();
         const bool others_took_the_room = pending >= lowest + std::max(window / 4, usual_step);
         if (pending < lowest || others_took_the_room) lowest = pending;
-        if (!watch.advances_to(lowest) && !has_room() && watch.quiet_time() >= patience_with(holdup, thread)) {
-            return yield_window(thread, window, holdup);
+        return watch.advances_to(lowest) || has_room();
+    };
+    for (const std::optional<WorkerId> lender = thread.pace.lender; !has_room();) {
+        if (engine.hardware.virtual_time && engine.hardware.virtual_time->run_until(has_room)) continue;
+        if (lender) {
+            engine.cpus.trade_core(thread, *lender, most_pending_with_room(thread, window), watch.next_nap());
+        } else {
+            watch.nap();
         }
+        if (has_advanced()) continue;
+        // The holdup is real only if nothing moved while it was being looked for.
+        const Holdup holdup = find_holdup(engine, watch);
+        if (!has_advanced() && watch.quiet_time() >= patience_with(holdup, thread))
+            return yield_window(thread, window, holdup);
     }
 }
 
 void wait_for_room(Thread& thread, std::size_t window) {
     Engine& engine = thread.engine;
     if (Clock::now() >= thread.window.lapses_at) thread.window.allowance = 0;
-    const auto has_room = [&] {
-        return engine.threads.pending() + (window + 1) / 2 <= std::max(window, thread.window.allowance);
-    };
+    const auto has_room = [&] { return engine.threads.pending() <= most_pending_with_room(thread, window); };
     const TracedWait traced{thread, TracedWait::For::window};
     const Hurry hurry{engine.cpus.pacing()};
     if (thread.depth == 0) {
         const bool empties_soon = window <= usual_step && !engine.hardware.virtual_time;
-        if (!empties_soon || !spin_briefly_until(has_room)) sleep_until_room(thread, window, has_room);
+        if (!empties_soon || !engine.cpus.pacing().spin_until(has_room)) sleep_until_room(thread, window, has_room);
         return;
     }
     const Substitutes::Absence absence{thread};
