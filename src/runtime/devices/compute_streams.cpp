@@ -10,23 +10,18 @@ constexpr std::size_t ordinary_streams = 6;
 /// How many long kernels of one chain may queue in a stream.
 constexpr std::uint64_t max_depth = 8;
 
-bool is_brief(const Operation& kernel) {
-    if (!kernel.timing || kernel.failed) return true;
-    // One that has not been measured could be long, whatever its size suggests.
-    if (!kernel.timing->is_measured()) return false;
-    // A timing is the kernel's share of the device, and one with large operands takes longer than that when alone.
-    // One with small operands measures a launch or two, with noise.
-    constexpr double one_launch = 10e-6;
-    constexpr std::size_t small_bytes = std::size_t{1} << 20;
-    const double seconds = kernel.timing->seconds();
-    return seconds < one_launch || (seconds < 2 * one_launch && task_bytes(*kernel.task) < small_bytes);
+/// What it costs the host to launch a kernel with an event of its own, and to learn of its end. Where launches are
+/// slower still, the time goes on the device, and a shared event would only hold results back.
+double seconds_to_launch_alone(const Rates& rates) {
+    constexpr double driver_calls = 3;
+    return std::clamp(driver_calls * rates.launch_seconds, 10e-6, 30e-6);
 }
 
 } // namespace
 
 ComputeStreams::ComputeStreams(Engine& engine, const WorkerInfo& worker)
     : engine_{&engine}, worker_{worker.id}, events_{engine.hardware.device(worker), false},
-      timed_events_{engine.hardware.device(worker), true} {
+      timed_events_{engine.hardware.device(worker), true}, lone_launch_seconds_{seconds_to_launch_alone(worker.rates)} {
     const QueueMaker make_queue{engine, worker};
     for (std::size_t index = 0; index < stream_count; ++index) {
         streams_[index].queue = make_queue(index < ordinary_streams ? QueueUse::compute : QueueUse::urgent_compute);
@@ -45,6 +40,18 @@ std::size_t ComputeStreams::busy_streams() const {
 void ComputeStreams::add(Operation& kernel) {
     waiting_.push(&kernel, kernel.priority);
     changed_ = true;
+}
+
+bool ComputeStreams::is_brief(const Operation& kernel) const {
+    if (!kernel.timing || kernel.failed) return true;
+    // One that has not been measured could be long, whatever its size suggests.
+    if (!kernel.timing->is_measured()) return false;
+    // A timing is the kernel's share of the device, and one with large operands takes longer than that when alone.
+    // One with small operands measures a launch or two, with noise.
+    constexpr std::size_t small_bytes = std::size_t{1} << 20;
+    const double seconds = kernel.timing->seconds();
+    return seconds < lone_launch_seconds_ ||
+           (seconds < 2 * lone_launch_seconds_ && task_bytes(*kernel.task) < small_bytes);
 }
 
 /// A free urgent stream, if the kernel outranks the work in all the busy ordinary ones.

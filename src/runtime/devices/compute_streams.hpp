@@ -58,6 +58,7 @@ private:
         bool lacks_stream = false; ///< Nothing else keeps it from running.
     };
 
+    [[nodiscard]] bool is_brief(const Operation& kernel) const;
     [[nodiscard]] Placement place(const Operation& kernel) const;
     [[nodiscard]] std::optional<std::size_t> urgent_stream(const Operation& kernel) const;
     [[nodiscard]] std::optional<std::size_t> free_stream(std::size_t first, std::size_t last) const;
@@ -71,6 +72,7 @@ private:
     WorkerId worker_;
     EventPool events_;
     EventPool timed_events_;
+    double lone_launch_seconds_;
     std::array<Stream, stream_count> streams_;
     PriorityQueue<Operation*> waiting_;
     std::vector<Operation*> deferred_;
