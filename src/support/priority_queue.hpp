@@ -51,8 +51,8 @@ public:
 
     /// Returns `T{}` if it is empty.
     T pop() {
-        if (empty()) return T{};
-        const std::scoped_lock lock{lock_};
+        if (!lock_.lock_if([this] { return !empty(); })) return T{};
+        const std::scoped_lock lock{std::adopt_lock, lock_};
         if (queue_.empty()) return T{};
         const T item = queue_.pop();
         publish();

@@ -46,10 +46,15 @@ private:
 class SpinLock {
 public:
     void lock() {
-        Backoff backoff;
-        while (locked_.exchange(true, std::memory_order_acquire)) {
+        lock_if([] { return true; });
+    }
+    /// Asks before each attempt. Otherwise all the threads that came for one item would take the lock in turn.
+    bool lock_if(const auto& is_wanted) {
+        for (Backoff backoff; is_wanted();) {
+            if (!locked_.exchange(true, std::memory_order_acquire)) return true;
             while (locked_.load(std::memory_order_relaxed)) backoff();
         }
+        return false;
     }
     bool try_lock() {
         return !locked_.load(std::memory_order_relaxed) && !locked_.exchange(true, std::memory_order_acquire);

@@ -3,6 +3,7 @@
 #include "sched/injector.hpp"
 #include "sched/work_deque.hpp"
 #include "support/pool.hpp"
+#include "support/priority_queue.hpp"
 
 namespace yoke::model {
 namespace {
@@ -94,6 +95,20 @@ TEST(Injector, TwoTakersNeverShareAnItem) {
 
 TEST(Injector, TwoPushersNeverShareASlot) {
     EXPECT_TRUE(holds([] { each_injected_item_is_taken_once(2, 1); }, quick_bound(3)));
+}
+
+TEST(SharedPriorityQueue, AThreadThatHasPushedFindsAnItem) {
+    EXPECT_TRUE(holds([] {
+        detail::SharedPriorityQueue<Item*> queue;
+        std::array<Item, 2> items;
+        const auto push_and_pop = [&](Item& item) {
+            item.contents.set(1);
+            queue.push(&item, 0);
+            take(queue.pop());
+        };
+        expect(run({[&] { push_and_pop(items[0]); }, [&] { push_and_pop(items[1]); }}) == 0, "a thread is blocked");
+        for (const Item& item : items) expect(item.times_taken == 1, "an item was left, or taken twice");
+    }));
 }
 
 void increments_are_not_lost() {
