@@ -106,6 +106,9 @@ private:
 
     /// Called by one thread at a time. Returns whether anything happened.
     virtual bool poll() noexcept = 0;
+    /// The last idle worker is going to sleep while there are loans: time to start calling `progress`. It must not
+    /// block.
+    virtual void unattended() noexcept {}
     /// For the report on a stalled wait: whole lines that say what its loans wait for. It never overlaps `poll`.
     [[nodiscard]] virtual std::string describe() const = 0;
 

@@ -52,6 +52,7 @@ private:
     Exchange(Runtime& rt, const Settings& settings, const std::shared_ptr<Buffers>& buffers);
 
     bool poll() noexcept override;
+    void unattended() noexcept override { poller_.take_over(); }
     [[nodiscard]] std::string describe() const override;
     bool receive_messages();
 

@@ -37,6 +37,14 @@ void Poller::rouse() {
     roused_.notify_one();
 }
 
+void Poller::take_over() {
+    {
+        const std::scoped_lock lock{mutex_};
+        is_alone_ = true;
+    }
+    roused_.notify_one();
+}
+
 void Poller::note_event() {
     events_.add(1);
     rouse();
@@ -64,10 +72,11 @@ void Poller::run() {
 
     std::unique_lock lock{mutex_};
     while (!is_stopping_) {
+        const bool is_alone = std::exchange(is_alone_, false);
         lock.unlock();
         const Clock::time_point now = Clock::now();
         has_ticked_.store(true, std::memory_order_relaxed);
-        const bool others_poll = polls_.get() != polls;
+        const bool others_poll = !is_alone && polls_.get() != polls;
         for (int count = 0; !others_poll && count < most_at_once && gateway_->progress();) ++count;
         polls = polls_.get();
         if (const std::uint64_t count = events_.get(); std::exchange(events, count) != count) last_event = now;
@@ -76,7 +85,8 @@ void Poller::run() {
         const Clock::duration nap = next_nap(now - last_event, others_poll);
         lock.lock();
         is_dozing_ = nap > beside_workers;
-        if (!is_stopping_ && roused_.wait_for(lock, nap) == std::cv_status::no_timeout) last_event = Clock::now();
+        if (!is_stopping_ && !is_alone_ && roused_.wait_for(lock, nap) == std::cv_status::no_timeout)
+            last_event = Clock::now();
         is_dozing_ = false;
     }
 }

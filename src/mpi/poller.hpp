@@ -22,6 +22,9 @@ public:
 
     /// Ends a long nap, because something is about to happen. From any thread.
     void rouse();
+    /// Ends any nap, because the workers have stopped polling. If it slept on for longer than a worker searches, the
+    /// other rank's would be asleep when the answer came, and so on with every message.
+    void take_over();
     /// Whether a worker could start on a task at once.
     [[nodiscard]] bool has_idle_cpu() const { return gateway_->busy_workers() < cpus_; }
 
@@ -52,6 +55,7 @@ private:
     std::atomic<bool> is_dozing_{false};
     std::mutex mutex_;
     std::condition_variable roused_;
+    bool is_alone_ = false;
     bool is_stopping_ = false;
     std::thread thread_{[this] { run(); }};
 };

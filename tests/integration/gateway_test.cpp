@@ -18,6 +18,7 @@ public:
     std::function<std::optional<FailureInfo>()> use;
     std::atomic<bool> is_granted{false};
     std::atomic<bool> may_end{true};
+    std::atomic<bool> is_unattended{false};
 
 private:
     void granted() noexcept override { is_granted = true; }
@@ -26,6 +27,7 @@ private:
         end(use());
         return true;
     }
+    void unattended() noexcept override { is_unattended = true; }
     [[nodiscard]] std::string describe() const override { return {}; }
 };
 
@@ -44,6 +46,20 @@ TEST(Gateway, WorkersPollAndALoanHasItsPlaceAmongTasks) {
     EXPECT_TRUE(is_done);
     EXPECT_FALSE(courier.has_loans());
     EXPECT_TRUE(throws<UsageError>([&] { courier.lend(rt.scalar<int>(), Mode::read, courier, {}); }, {"never"}));
+}
+
+TEST(Gateway, ItIsToldWhenTheWorkersStopPolling) {
+    Runtime rt{machine(2)};
+    Courier courier{rt};
+    const auto x = rt.scalar<int>();
+    courier.may_end = false;
+    courier.use = [] { return std::nullopt; };
+    rt.submit(set, 1, write(x));
+    courier.lend(x, Mode::read, courier, {});
+    EXPECT_TRUE(eventually([&] { return courier.is_unattended.load(); }));
+    courier.may_end = true;
+    EXPECT_TRUE(eventually([&] { return courier.progress(), !courier.has_loans(); }));
+    rt.wait();
 }
 
 TEST(Gateway, LentDataGetsItsMemoryLate) {

@@ -186,6 +186,8 @@ Task* CpuWorkers::search(Thread& thread, Worker& worker) {
 Task* CpuWorkers::park(Worker& worker) {
     if (Task* task = parking_.park(worker.id, [&] { return find(worker); })) return task;
     leave_seat(worker);
+    if (parking_.searching() <= 0) engine_->gateways.leave_unattended();
+    pacing_.wake_borrower(worker.id);
     parking_.sleep(worker.id);
     take_seat(worker);
     return nullptr;

@@ -80,6 +80,12 @@ bool Gateways::poll(Thread& thread) {
     return progress;
 }
 
+void Gateways::leave_unattended() {
+    if (!has_loans()) return;
+    const std::scoped_lock lock{lock_};
+    for (Gateway* gateway : open_) gateway->unattended();
+}
+
 std::string Gateways::describe() {
     const std::scoped_lock lock{lock_};
     std::string text;

@@ -21,6 +21,7 @@ public:
     [[nodiscard]] bool has_loans() const { return loans_.load(std::memory_order_relaxed) > 0; }
     /// Returns whether anything happened. What has become ready is left on the thread's list.
     bool poll(Thread& thread);
+    void leave_unattended();
     [[nodiscard]] std::string describe();
     /// Whether a loan may be waiting for a task that is running in another runtime.
     [[nodiscard]] bool is_busy_elsewhere();
