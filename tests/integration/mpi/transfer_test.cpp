@@ -147,27 +147,40 @@ TEST(Transfers, ATaskMayPostAMessageDuringTheWait) {
 }
 
 TEST(Transfers, HigherPrioritiesLeaveFirst) {
+    constexpr std::uint64_t sends = 4;
+    constexpr std::uint64_t starting_tag = sends;
     World world{{}, machine(1)};
     Runtime& rt = world.runtime();
-    std::vector<int> order;
-    std::vector<Scalar<int>> values;
-    for (int index = 0; index < 4; ++index) values.push_back(rt.scalar<int>());
-    if (world.rank() == world.last()) {
-        for (std::uint64_t tag = 0; tag < 4; ++tag) {
-            world.receive(rt.scalar<int>(), 0, tag,
-                          {[&, tag](const std::exception_ptr& /*error*/) { order.push_back(static_cast<int>(tag)); }});
+    const auto start = rt.scalar<int>();
+    rt.submit(set, 0, write(start));
+    rt.wait();
+    // With the worker held, one thread polls. So the sends become ready together, and the callbacks take turns.
+    Gate gate;
+    std::atomic<bool> is_held = false;
+    rt.submit([&] {
+        is_held = true;
+        gate.wait();
+    });
+    EXPECT_TRUE(eventually([&] { return is_held.load(); }));
+
+    if (world.rank() == 0) {
+        const auto value = rt.scalar<int>();
+        world.receive(value, world.last(), starting_tag);
+        for (std::uint64_t tag = 0; tag < sends; ++tag) {
+            world.send(value, world.last(), tag, {}, Priority{static_cast<int>(tag)});
         }
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    if (world.rank() == 0) {
-        // One task makes them all ready at once.
-        rt.pause();
-        rt.submit(nothing, write(values));
-        for (std::uint64_t tag = 0; tag < 4; ++tag) {
-            world.send(values[tag], world.last(), tag, {}, Priority{static_cast<int>(tag)});
+    std::vector<int> order;
+    if (world.rank() == world.last()) {
+        for (std::uint64_t tag = 0; tag < sends; ++tag) {
+            world.receive(rt.scalar<int>(), 0, tag,
+                          {[&, tag](const std::exception_ptr& /*error*/) { order.push_back(static_cast<int>(tag)); }});
         }
-        rt.resume();
+        world.send(start, 0, starting_tag);
     }
+    EXPECT_TRUE(eventually([&] { return rt.pending_tasks() == 1; }));
+    gate.open();
     world.wait();
     if (world.rank() == world.last()) {
         EXPECT_EQ(order, (std::vector{3, 2, 1, 0}));
@@ -204,6 +217,7 @@ TEST(Transfers, TenThousandPendingReceivesOfEightMebibytesTakeNoMemory) {
     }
     EXPECT_GE(World::total(world.runtime().pending_tasks()), 10'000U);
     EXPECT_LE(allocated_bytes(world.runtime()), 16 * mib);
+    MPI_Barrier(MPI_COMM_WORLD); // a receive that has failed counts as allocated, though its pages stay untouched
     gate.open();
     EXPECT_TRUE(throws<std::runtime_error>([&] { world.wait(); }, {"boom"}));
     EXPECT_LT(world.statistics().peak_copy_bytes, 8 * mib);
