@@ -30,7 +30,7 @@ public:
 /// A point in a queue. Yoke pools events, and records one again only after it is reached.
 class YOKE_API Event : public Interface {
 public:
-    /// Whether all work before it has ended. Throws `DeviceError` if it ended badly.
+    /// Whether all work before it has ended. Throws `DeviceError` if work since the queue's last event ended badly.
     virtual bool reached() = 0;
     /// The device's time from `start` to this event. Both are timed and reached, and may be on different queues,
     /// so it can be negative.

@@ -250,6 +250,10 @@ WorkTimer time_next_work(Queue& queue) {
     return timed ? std::make_shared<trace::BatchShare>(timed->join_batch()) : nullptr;
 }
 
+void check_timed_work(const trace::BatchShare& timer) {
+    timer.check();
+}
+
 void annotate_start(Thread& thread, const Task& task) {
     static const Name unnamed{trace::name_or_default(nullptr)};
     if (Annotator* annotator = thread.probe->tracer.annotator())

@@ -102,6 +102,8 @@ private:
 using WorkTimer = std::shared_ptr<const trace::BatchShare>;
 /// Call it just before putting a task or a copy on a queue from a `QueueMaker`.
 WorkTimer time_next_work(Queue& queue);
+/// Call it once the work's own event is reached. Throws `DeviceError` if the timer's event was told of a fault instead.
+void check_timed_work(const trace::BatchShare& timer);
 /// Around the call of a body that launches work.
 void annotate_start(Thread& thread, const Task& task);
 void annotate_end(Thread& thread);

@@ -16,8 +16,13 @@ std::unique_ptr<Event> DeviceClock::record(Queue& queue) {
 Interval DeviceClock::measure(Batch& batch) {
     const Ticks seen = now();
     try {
-        if (batch.start && batch.end && batch.end->reached()) return measure_on_device(batch, seen);
-    } catch (const DeviceError&) { // NOLINT(bugprone-empty-catch): the work's own event reports it
+        if (!batch.end || !batch.end->reached() || !batch.start) return {batch.opened, seen};
+    } catch (const DeviceError&) {
+        batch.error = std::current_exception();
+    }
+    try {
+        if (!batch.error) return measure_on_device(batch, seen);
+    } catch (const DeviceError&) { // NOLINT(bugprone-empty-catch): the work is done, and only its time is unknown
     }
     return {batch.opened, seen};
 }
@@ -41,9 +46,18 @@ Interval DeviceClock::measure_on_device(Batch& batch, Ticks seen) {
     return {end - length, end};
 }
 
-Interval BatchShare::interval() const {
+Interval BatchShare::measure_batch() const {
     if (!batch_->interval) batch_->interval = queue_->measure(*batch_);
-    const auto [start, end] = *batch_->interval;
+    return *batch_->interval;
+}
+
+void BatchShare::check() const {
+    measure_batch();
+    if (batch_->error) std::rethrow_exception(batch_->error);
+}
+
+Interval BatchShare::interval() const {
+    const auto [start, end] = measure_batch();
     return {start + (end - start) * index_ / batch_->size, start + (end - start) * (index_ + 1) / batch_->size};
 }
 

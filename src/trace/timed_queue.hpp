@@ -5,6 +5,7 @@
 #include "support/event_pool.hpp"
 #include "trace/clock.hpp"
 
+#include <exception>
 #include <optional>
 
 namespace yoke::trace {
@@ -16,6 +17,8 @@ struct Batch {
     Ticks opened = 0; ///< Before `start` was recorded.
     std::uint32_t size = 0;
     std::optional<Interval> interval;
+    /// Why it ended badly. A backend may tell only the first event after the work, which is `end`.
+    std::exception_ptr error;
 };
 
 /// Puts one device's events on the host's clock, without waiting for the device. An event happens after the host has
@@ -49,9 +52,13 @@ public:
 
     /// Once an event that was recorded after the work has been reached. The batch's time is divided equally.
     [[nodiscard]] Interval interval() const;
+    /// Likewise. Throws `DeviceError` if the batch ended badly, which a later event may not say again.
+    void check() const;
     [[nodiscard]] std::uint32_t batch_size() const { return batch_->size; }
 
 private:
+    Interval measure_batch() const;
+
     std::shared_ptr<Batch> batch_;
     TimedQueue* queue_;
     std::uint32_t index_;

@@ -222,6 +222,22 @@ TEST_F(Faults, AFailedDownloadIsNeverSilent) {
     EXPECT_EQ(values_of(rt, v), std::vector(count, 3));
 }
 
+TEST(TimedFaults, AreNotLostAtTheEventsThatTimeTheWork) {
+    for (const auto broken : {sim::Operation::upload, sim::Operation::local_copy, sim::Operation::download}) {
+        Config config =
+            machine_with(1, {.fails = [=](sim::Operation operation, std::size_t) { return operation == broken; }});
+        config.timing = true;
+        Runtime rt{config};
+        const auto from = rt.vector<int>(count, {Placement::Policy::pinned});
+        const auto to = rt.vector<int>(count, {Placement::Policy::pinned});
+        rt.submit(fill, 1, write(from), on_host);
+        rt.submit(add_to_all, 1, read_write(from), on_device(rt));
+        rt.submit(fill, 0, write(to), on_device(rt));
+        rt.copy(from, to);
+        EXPECT_THROW(values_of(rt, to), DeviceError) << static_cast<int>(broken);
+    }
+}
+
 TEST_F(Faults, ACallbackThatCannotGetItsDataPoisonsIt) {
     break_down(sim::Operation::download);
     rt.submit(fill, 2, write(v), on_device(rt));

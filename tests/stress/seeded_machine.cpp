@@ -41,6 +41,8 @@ SeededMachine::SeededMachine(std::uint64_t seed)
         config_.host_memory = max_uses * max_matrix_bytes;
         config_.spill_directory = std::filesystem::temp_directory_path();
     }
+    config_.timing = world_.one_in(4);
+    config_.overlaps_kernels = !world_.one_in(8);
     config_.cache_directory = "";
     if (world_.one_in(2)) choose_faults();
     current_world = &world_;
@@ -75,7 +77,8 @@ std::string SeededMachine::describe() const {
     std::ostringstream text;
     text << "policy " << config_.scheduler << ", window " << config_.window << ", " << cpus_.size() << " CPUs";
     for (const WorkerInfo& device : devices_) text << ", a device of " << device.memory << " bytes";
-    text << (has_peer_copies_ ? ", peer copies" : "") << (config_.host_memory ? ", spilling" : "") << ", fault periods";
+    text << (has_peer_copies_ ? ", peer copies" : "") << (config_.host_memory ? ", spilling" : "")
+         << (config_.timing ? ", timed" : "") << (config_.overlaps_kernels ? "" : ", one stream") << ", fault periods";
     for (const std::size_t period : world_.fault_periods) text << ' ' << period;
     text << "; " << world_.faults << " faults, " << world_.lost_devices << " devices lost";
     return text.str();

@@ -46,13 +46,15 @@ void Flight::land(Thread& thread, std::vector<Coherence::Arrival>& arrivals) {
     const Coherence& coherence = *engine_->coherence;
     const Task& task = *kernel_->task;
     const InsideTask inside{thread, worker_};
-    for (const auto& check : std::exchange(checks_, {})) {
+    const auto verify = [&](const auto& check) {
         try {
             if (!kernel_->failed && !coherence.is_lost(kernel_->device)) check();
         } catch (...) {
             fail(std::current_exception());
         }
-    }
+    };
+    if (timer_) verify([this] { check_timed_work(*timer_); });
+    std::ranges::for_each(std::exchange(checks_, {}), verify);
     if (coherence.is_lost(kernel_->device)) return engine_->devices[kernel_->device - 1]->rescue().add(*kernel_, ran_);
     if (kernel_->is_tentative && kernel_->failed && was_started_) return retry(*engine_, *kernel_, worker_);
     if (ran_) engine_->tasks_run[worker_].add(task.rare ? task.rare->stands_for : 1);

@@ -63,11 +63,12 @@ bool TransferLane::has_ended(Transfer& transfer) {
         return true;
     }
     try {
-        return !transfer.event || transfer.event->reached();
+        if (transfer.event && !transfer.event->reached()) return false;
+        if (transfer.timer) check_timed_work(*transfer.timer);
     } catch (...) {
         fail(*transfer.copy, std::current_exception());
-        return true;
     }
+    return true;
 }
 
 bool TransferLane::retire(std::vector<Coherence::Arrival>& arrivals) {
