@@ -28,7 +28,7 @@ std::array<std::size_t, 3> in_whole_groups(const Grid& grid) {
 Resources::Resources(const cl::Device& device, std::string cache_directory)
     : compiler{Compiler::of(device)}, cache_directory{std::move(cache_directory)}, buffers{compiler.context(), device},
       uploads{open_queue(compiler.context(), device, CL_QUEUE_PROFILING_ENABLE)}, is_cpu{is_cpu_device(device)},
-      compute_units{ask<CL_DEVICE_MAX_COMPUTE_UNITS>(device)} {}
+      fails_markers{is_nvidia_device(device)}, compute_units{ask<CL_DEVICE_MAX_COMPUTE_UNITS>(device)} {}
 
 const BuiltProgram& QueueContext::build(const Program& program) {
     return resources_->compiler.build(program, resources_->cache_directory);
@@ -86,10 +86,11 @@ void QueueContext::enqueue(const Kernel& kernel, const Grid& grid, std::span<con
 
     cl_int status = set_arguments(instance, arguments);
     if (status == CL_SUCCESS) {
-        const std::shared_ptr<cl::Event> watcher = std::move(watcher_);
+        const std::shared_ptr<cl::Event> timer = std::move(timer_);
         status = clEnqueueNDRangeKernel(queue_, instance.kernel(), grid.items.dimensions, nullptr, items.data(),
                                         grid.group.dimensions > 0 ? grid.group.sizes.data() : nullptr, 0, nullptr,
-                                        watcher ? &(*watcher)() : nullptr);
+                                        timer ? &(*timer)() : watch_next());
+        if (timer) watched_.push_back(*timer);
     }
     if (status != CL_SUCCESS) check(status, fmt::format("launching the OpenCL kernel '{}'", kernel.name.text()));
 }

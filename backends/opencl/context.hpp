@@ -18,6 +18,7 @@ struct Resources {
     /// Several threads upload pieces of one buffer, which only one queue at a time may change.
     cl::CommandQueue uploads;
     bool is_cpu;
+    bool fails_markers; ///< The driver is known to fail a marker behind a command that ended badly.
     std::size_t compute_units;
 };
 
@@ -27,19 +28,24 @@ public:
     QueueContext(Resources& resources, cl_command_queue queue) : resources_{&resources}, queue_{queue} {}
 
     void start_body() { workspace_.start_body(); }
-    /// Has the next kernel's event stored in `watcher`, unless other work may have gone on the queue before it.
-    void watch_next_kernel(std::shared_ptr<cl::Event> watcher) { watcher_ = std::move(watcher); }
+    /// Has the next kernel's event stored in `timer`, unless other work may have gone on the queue before it.
+    void time_next_kernel(std::shared_ptr<cl::Event> timer) { timer_ = std::move(timer); }
+    /// Where the driver should put the event of a command that is to be watched. Null if there is no need.
+    cl_event* watch_next() { return resources_->fails_markers ? nullptr : &watched_.emplace_back()(); }
+    /// The commands since the last call. That of a refused one is null.
+    std::vector<cl::Event> take_watched() { return std::exchange(watched_, {}); }
 
     [[nodiscard]] cl_context context() const override { return resources_->compiler.context()(); }
     [[nodiscard]] cl_device_id device() const override { return resources_->compiler.device()(); }
     [[nodiscard]] cl_command_queue queue() const override {
-        watcher_.reset();
+        timer_.reset();
         return queue_;
     }
     cl_program program(const Program& program) override { return build(program).program(); }
     [[nodiscard]] Location locate(const void* address) const override { return resources_->buffers.locate(address); }
 
     void enqueue(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) override;
+    void watch(cl_event command) override { watched_.emplace_back(command, true); }
     void* workspace(std::size_t bytes) override;
 
     [[nodiscard]] bool is_cpu() const override { return resources_->is_cpu; }
@@ -69,7 +75,8 @@ private:
 
     Resources* resources_;
     cl_command_queue queue_;
-    mutable std::shared_ptr<cl::Event> watcher_;
+    mutable std::shared_ptr<cl::Event> timer_;
+    std::vector<cl::Event> watched_;
     std::map<std::tuple<const std::string*, const std::string*, const std::string*>, Instance> instances_;
     common::Workspace<Block> workspace_;
 };

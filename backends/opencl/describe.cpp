@@ -32,6 +32,11 @@ bool is_cpu_device(const cl::Device& device) {
     return (ask<CL_DEVICE_TYPE>(device) & CL_DEVICE_TYPE_CPU) != 0;
 }
 
+bool is_nvidia_device(const cl::Device& device) {
+    constexpr cl_uint nvidia = 0x10DE;
+    return ask<CL_DEVICE_VENDOR_ID>(device) == nvidia;
+}
+
 WorkerInfo describe_device(const cl::Device& device) {
     const bool shares_host_memory = ask<CL_DEVICE_HOST_UNIFIED_MEMORY>(device) == CL_TRUE;
     const std::size_t memory = ask<CL_DEVICE_GLOBAL_MEM_SIZE>(device);

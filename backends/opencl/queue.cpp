@@ -18,13 +18,21 @@ cl_ulong nanoseconds_at(const cl::Event& command, cl_profiling_info moment) {
     return time;
 }
 
+/// Throws `DeviceError` if it ended badly.
+bool has_ended(const cl::Event& command) {
+    cl_int status = CL_COMPLETE;
+    check(command.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &status), "querying an OpenCL event");
+    if (status < 0) check(status, "work on an OpenCL device");
+    return status == CL_COMPLETE;
+}
+
 } // namespace
 
 bool OpenclEvent::reached() {
-    cl_int status = CL_COMPLETE;
-    check(marker.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &status), "querying an OpenCL event");
-    if (status < 0) check(status, "work on an OpenCL device");
-    if (status != CL_COMPLETE) return false;
+    if (!has_ended(marker)) return false;
+    for (const cl::Event& command : std::exchange(watched, {})) {
+        if (command()) has_ended(command);
+    }
     // Only a wait makes the results visible to the host and to other queues. This one returns at once.
     check(marker.wait(), "work on an OpenCL device");
     return true;
@@ -63,7 +71,7 @@ void OpenclQueue::launch(Launch& task) {
 
 void OpenclQueue::copy(const Copy& copy) {
     if (copy.width == 0 || copy.height == 0) return;
-    context_.watch_next_kernel(nullptr);
+    context_.time_next_kernel(nullptr);
     go_on(copy.direction == Direction::upload ? *uploads_ : queue_);
     switch (copy.direction) {
     case Direction::upload: return check(upload(flattened(copy)), "an upload to an OpenCL device");
@@ -77,22 +85,22 @@ cl_int OpenclQueue::upload(const Copy& copy) {
     const Location to = context_.locate(copy.to);
     if (copy.height == 1) {
         return clEnqueueWriteBuffer((*uploads_)(), to.buffer, CL_FALSE, to.offset, copy.width, copy.from, 0, nullptr,
-                                    nullptr);
+                                    context_.watch_next());
     }
     return clEnqueueWriteBufferRect((*uploads_)(), to.buffer, CL_FALSE, Triple{to.offset}.data(), Triple{}.data(),
                                     Triple{copy.width, copy.height, 1}.data(), copy.to_pitch, 0, copy.from_pitch, 0,
-                                    copy.from, 0, nullptr, nullptr);
+                                    copy.from, 0, nullptr, context_.watch_next());
 }
 
 cl_int OpenclQueue::download(const Copy& copy) {
     const Location from = context_.locate(copy.from);
     if (copy.height == 1) {
         return clEnqueueReadBuffer(queue_(), from.buffer, CL_FALSE, from.offset, copy.width, copy.to, 0, nullptr,
-                                   nullptr);
+                                   context_.watch_next());
     }
     return clEnqueueReadBufferRect(queue_(), from.buffer, CL_FALSE, Triple{from.offset}.data(), Triple{}.data(),
                                    Triple{copy.width, copy.height, 1}.data(), copy.from_pitch, 0, copy.to_pitch, 0,
-                                   copy.to, 0, nullptr, nullptr);
+                                   copy.to, 0, nullptr, context_.watch_next());
 }
 
 /// Copies on the device are packed, so this is nearly always one row. A rectangle within one buffer could not have
@@ -103,7 +111,7 @@ cl_int OpenclQueue::copy_locally(const Copy& copy) {
     cl_int status = CL_SUCCESS;
     for (std::size_t row = 0; row < copy.height && status == CL_SUCCESS; ++row) {
         status = clEnqueueCopyBuffer(queue_(), from.buffer, to.buffer, from.offset + row * copy.from_pitch,
-                                     to.offset + row * copy.to_pitch, copy.width, 0, nullptr, nullptr);
+                                     to.offset + row * copy.to_pitch, copy.width, 0, nullptr, context_.watch_next());
     }
     return status;
 }
@@ -111,10 +119,11 @@ cl_int OpenclQueue::copy_locally(const Copy& copy) {
 void OpenclQueue::record(Event& event) {
     auto& own = static_cast<OpenclEvent&>(event);
     if (own.timed) own.next_kernel = std::make_shared<cl::Event>();
-    context_.watch_next_kernel(own.next_kernel);
+    context_.time_next_kernel(own.next_kernel);
     check(current_->enqueueMarkerWithWaitList(nullptr, &own.marker), "recording an OpenCL event");
     // Neither polling the event nor waiting for it on another queue makes the driver start the work.
     check(current_->flush(), "flushing an OpenCL queue");
+    own.watched = context_.take_watched();
 }
 
 void OpenclQueue::wait_for(const Event& event) {

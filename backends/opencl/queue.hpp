@@ -13,6 +13,8 @@ public:
 
     bool timed;
     cl::Event marker; ///< OpenCL makes a new one each time it is recorded.
+    /// The commands since the last marker. OpenCL does not require a marker to fail because they did.
+    std::vector<cl::Event> watched;
     /// If it is timed, the kernel right behind it. A duration counts from that kernel's start, because until then the
     /// device only waits for the host to build and enqueue it.
     std::shared_ptr<cl::Event> next_kernel;

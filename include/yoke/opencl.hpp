@@ -168,6 +168,10 @@ public:
     /// As `launch`, with arguments that are known only at run time.
     virtual void enqueue(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) = 0;
 
+    /// Fails the task if this command, which the body has put on `queue()`, ends badly. Only its own event is sure
+    /// to say so. `launch` does this itself. The caller keeps its reference to the event.
+    virtual void watch(cl_event command) = 0;
+
     /// Device memory for this task's work, aligned for any type of OpenCL C. Each call gives other memory.
     [[nodiscard]] virtual void* workspace(std::size_t bytes) = 0;
 

@@ -26,7 +26,7 @@ public:
         for (const Made& made : made_) clReleaseMemObject(made.buffer);
     }
 
-    cl_mem at(const opencl::Context& device, std::byte* address, std::size_t bytes) {
+    cl_mem at(opencl::Context& device, std::byte* address, std::size_t bytes) {
         if (bytes == 0) return nullptr;
         if (const auto known = std::ranges::find(made_, address, &Made::address); known != made_.end())
             return known->buffer;
@@ -39,24 +39,27 @@ public:
         if (is_copy) buffer = clCreateBuffer(device.context(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
         opencl::check(status, "making a buffer for a task's data");
         made_.push_back({address, buffer, is_copy ? bytes : 0});
-        if (is_copy) {
-            opencl::check(clEnqueueCopyBuffer(device.queue(), location.buffer, buffer, location.offset, 0, bytes, 0,
-                                              nullptr, nullptr));
-        }
+        if (is_copy) copy(device, location, {buffer}, bytes);
         return buffer;
     }
 
     /// Call it behind the task's work, for each array that it writes. Another queue may be reading the rest.
-    void copy_back(const opencl::Context& device, const std::byte* address) const {
+    void copy_back(opencl::Context& device, const std::byte* address) const {
         for (const Made& made : made_) {
             if (made.copied_bytes == 0 || made.address != address) continue;
-            const opencl::Location location = device.locate(made.address);
-            opencl::check(clEnqueueCopyBuffer(device.queue(), made.buffer, location.buffer, 0, location.offset,
-                                              made.copied_bytes, 0, nullptr, nullptr));
+            copy(device, {made.buffer}, device.locate(made.address), made.copied_bytes);
         }
     }
 
 private:
+    static void copy(opencl::Context& device, opencl::Location from, opencl::Location to, std::size_t bytes) {
+        cl_event copied = nullptr;
+        opencl::check(clEnqueueCopyBuffer(device.queue(), from.buffer, to.buffer, from.offset, to.offset, bytes, 0,
+                                          nullptr, &copied));
+        device.watch(copied);
+        clReleaseEvent(copied);
+    }
+
     struct Made {
         std::byte* address;
         cl_mem buffer;
@@ -192,7 +195,8 @@ int starpu_opencl_release_kernel(cl_kernel kernel) {
     return clReleaseKernel(kernel);
 }
 
-int starpu_opencl_collect_stats(cl_event /*event*/) {
+int starpu_opencl_collect_stats(cl_event event) {
+    if (current_device()) or_abort([&] { current_device()->watch(event); });
     return CL_SUCCESS;
 }
 

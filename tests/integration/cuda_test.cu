@@ -316,13 +316,6 @@ void lose_the_gpu() {
     EXPECT_EQ(Runtime{config}.async([] { return 1; }).get(), 1);
 }
 
-/// A death test's process prints no failures by itself.
-[[noreturn]] void exit_with_the_failures() {
-    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
-    for (int part = 0; part < result.total_part_count(); ++part) std::cerr << result.GetTestPartResult(part);
-    std::exit(result.Failed() ? 1 : 0);
-}
-
 // A trap ruins CUDA for the whole process, so the test has one of its own.
 TEST_F(Gpu, ATrapLosesTheGpuAndTheCpusCarryOn) {
     GTEST_FLAG_SET(death_test_style, "threadsafe");

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iostream>
 #include <numeric>
 #include <thread>
 
@@ -83,6 +84,13 @@ testing::AssertionResult throws(const std::function<void()>& call, std::initiali
         return testing::AssertionSuccess();
     }
     return testing::AssertionFailure() << "nothing was thrown";
+}
+
+/// A death test's process prints no failures by itself.
+[[noreturn]] inline void exit_with_the_failures() {
+    const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+    for (int part = 0; part < result.total_part_count(); ++part) std::cerr << result.GetTestPartResult(part);
+    std::exit(result.Failed() ? 1 : 0);
 }
 
 /// Holds tasks until the test opens it. Declare it before the runtime, which may still be using it.

@@ -52,11 +52,15 @@ void Kernel<dense::Gemm<T>, opencl::Target>::operator()(opencl::Context& device,
     const TileBuffer right{device, b};
     const TileBuffer result{device, c};
     cl_command_queue queue = device.queue();
-    const clblast::StatusCode status = clblast::Gemm<T>(
-        clblast::Layout::kColMajor, for_clblast(product.a), for_clblast(product.b), c.rows(), c.cols(),
-        product.a == Op::none ? a.cols() : a.rows(), product.alpha, left.buffer.get(), left.offset, a.ld(),
-        right.buffer.get(), right.offset, b.ld(), product.beta, result.buffer.get(), result.offset, c.ld(), &queue);
+    cl_event last = nullptr;
+    const clblast::StatusCode status =
+        clblast::Gemm<T>(clblast::Layout::kColMajor, for_clblast(product.a), for_clblast(product.b), c.rows(), c.cols(),
+                         product.a == Op::none ? a.cols() : a.rows(), product.alpha, left.buffer.get(), left.offset,
+                         a.ld(), right.buffer.get(), right.offset, b.ld(), product.beta, result.buffer.get(),
+                         result.offset, c.ld(), &queue, &last);
     opencl::check(static_cast<cl_int>(status), "CLBlast's gemm");
+    device.watch(last);
+    clReleaseEvent(last);
 }
 
 YOKE_INSTANTIATE_FOR_NUMBERS(dense::Gemm, opencl::Target);

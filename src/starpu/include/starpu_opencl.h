@@ -28,7 +28,7 @@ int starpu_opencl_unload_opencl(struct starpu_opencl_program* program);
 int starpu_opencl_load_kernel(cl_kernel* kernel, cl_command_queue* queue, struct starpu_opencl_program* program,
                               const char* name, int devid);
 int starpu_opencl_release_kernel(cl_kernel kernel);
-/** A hint for profiling. */
+/** Fails the calling task if the command ends badly. */
 int starpu_opencl_collect_stats(cl_event event);
 /** Takes pairs of a size and a pointer, up to a size of 0, and gives the number of arguments that it set. */
 int starpu_opencl_set_kernel_args(cl_int* status, cl_kernel* kernel, ...);

@@ -289,6 +289,69 @@ TEST_F(Opencl, WorkThatEndsBadlyFailsItsTask) {
     EXPECT_EQ(values_of(rt, v), std::vector(4, 2));
 }
 
+/// On a driver that completes the marker behind a failed command, with and without a trace's markers in between.
+void expect_failure_of(cl_command_type command, const OpenclBody& body) {
+    driver().answer(CL_DEVICE_VENDOR_ID, cl_uint{0});
+    for (const bool timing : {false, true}) {
+        Config config = opencl_machine();
+        config.timing = timing;
+        Runtime rt{config};
+        const auto v = rt.vector<int>(4);
+        rt.submit(fill, 0, write(v), on_host);
+        driver().fails_only = command;
+        submit_opencl(rt, v, body);
+        EXPECT_TRUE(throws<DeviceError>([&] { values_of(rt, v); }, {"CL_OUT_OF_RESOURCES"})) << command << timing;
+        driver().fails_only.reset();
+    }
+}
+
+TEST_F(Opencl, AFaultThatOnlyTheCommandShowsIsFound) {
+    const OpenclBody add_twice = [](opencl::Context& device, DeviceSpan<int> x) {
+        device.launch(add_kernel, {4}, 1, x);
+        device.launch(add_kernel, {4}, 1, x);
+    };
+    for (const int command : {CL_COMMAND_NDRANGE_KERNEL, CL_COMMAND_WRITE_BUFFER, CL_COMMAND_READ_BUFFER})
+        expect_failure_of(static_cast<cl_command_type>(command), add_twice);
+}
+
+TEST_F(Opencl, ABodyMayHaveItsOwnCommandsWatched) {
+    expect_failure_of(CL_COMMAND_FILL_BUFFER, [](opencl::Context& device, DeviceSpan<int> x) {
+        const int seven = 7;
+        const opencl::Location at = device.locate(x.data());
+        cl_event filled = nullptr;
+        opencl::check(clEnqueueFillBuffer(device.queue(), at.buffer, &seven, sizeof seven, at.offset, sizeof seven, 0,
+                                          nullptr, &filled));
+        device.watch(filled);
+        clReleaseEvent(filled);
+    });
+}
+
+void write_out_of_bounds() {
+    const opencl::Program program{R"(
+        kernel void stray(ulong far, YOKE_ARRAY(int, x)) {
+            global int* x = YOKE_DATA(x);
+            x[far] = 1;
+        })"};
+    Runtime rt{opencl_machine()};
+    const auto v = rt.vector<int>(4);
+    rt.submit(fill, 0, write(v));
+    // Yoke times the first kernel of a task, and so has that one's event in any case.
+    const Codelet stray{"stray", on_opencl([&](opencl::Context& device, DeviceSpan<int> x) {
+                            add_on_device(device, 1, x);
+                            device.launch({program, "stray"}, {1}, std::size_t{1} << 40U, x);
+                        })};
+    EXPECT_THROW(rt.async(stray, read_write(v)).get(), DeviceError);
+    EXPECT_THROW(values_of(rt, v), DeviceError);
+}
+
+// Yoke watches only the markers there. A fault ruins the context for the whole process, so the test has its own.
+TEST_F(Opencl, NvidiasDriverFailsTheMarkerBehindAFault) {
+    if (!Runtime{opencl_machine()}.workers().back().model.starts_with("NVIDIA"))
+        GTEST_SKIP() << "it needs an NVIDIA GPU";
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT((write_out_of_bounds(), exit_with_the_failures()), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(Opencl, ADeviceThatIsGoneLeavesItsWorkToOthers) {
     Config config = opencl_machine();
     config.scheduler = "dmda";

@@ -70,7 +70,14 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
 cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value,
                       size_t* param_value_size_ret) {
     const cl_int status = REAL(clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
-    if (param_name == CL_EVENT_COMMAND_EXECUTION_STATUS && driver().fails_events) {
+    const auto fails = [&] {
+        cl_command_type type = 0;
+        return driver().fails_events ||
+               (driver().fails_only &&
+                REAL(clGetEventInfo)(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr) == CL_SUCCESS &&
+                driver().fails_only == type);
+    };
+    if (param_name == CL_EVENT_COMMAND_EXECUTION_STATUS && fails()) {
         if (auto& progress = *static_cast<cl_int*>(param_value); progress == CL_COMPLETE)
             progress = CL_OUT_OF_RESOURCES;
     }

@@ -26,6 +26,7 @@ struct Driver {
     bool withholds_binaries = false;
     bool refuses_binaries = false;
     bool fails_events = false;
+    std::optional<cl_command_type> fails_only; ///< Such commands end badly, and the markers behind them do not.
 };
 
 /// Change it only while no task is pending.
