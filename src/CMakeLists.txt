@@ -14,6 +14,7 @@ yoke_library(yoke
     runtime/policy_host.cpp runtime/runtime.cpp runtime/task_view.cpp runtime/thread.cpp runtime/tracing.cpp
     runtime/virtual_time.cpp
     runtime/cpus/cpu_workers.cpp runtime/cpus/pacing.cpp runtime/cpus/substitutes.cpp runtime/cpus/teams.cpp
+    runtime/cpus/worker_lock.cpp
     runtime/devices/compute_streams.cpp runtime/devices/device_worker.cpp runtime/devices/flight.cpp
     runtime/devices/rescue.cpp runtime/devices/transfer_lane.cpp
     runtime/handles/borrowings.cpp runtime/handles/children.cpp runtime/handles/futures.cpp runtime/handles/hints.cpp

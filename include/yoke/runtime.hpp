@@ -296,8 +296,11 @@ public:
 
     /// By id: the CPU workers, then the devices.
     [[nodiscard]] std::span<const WorkerInfo> workers() const;
-    /// The worker that is running the calling task, if there is one.
+    /// The worker that is running the calling task, if there is one. No other task that has asked runs on that CPU
+    /// worker until this one ends or has to wait, so it can index what the program keeps for each worker.
     [[nodiscard]] std::optional<WorkerId> current_worker() const;
+    /// The same without that promise, so it never waits. For logs and statistics.
+    [[nodiscard]] std::optional<WorkerId> peek_current_worker() const;
     [[nodiscard]] Statistics statistics() const;
 
     /// @name The trace that `Config::trace` asks for

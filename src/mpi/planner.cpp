@@ -50,7 +50,7 @@ inline Owned Planner::resolve(const Reference& data) const {
 }
 
 void Planner::in_step(const auto& steps) {
-    if (rt_->current_worker()) throw UsageError{"a task cannot call the cluster, as other ranks do not run it"};
+    if (rt_->peek_current_worker()) throw UsageError{"a task cannot call the cluster, as other ranks do not run it"};
     try {
         steps();
         copies_.end_call();

@@ -160,6 +160,12 @@ std::span<const WorkerInfo> Runtime::workers() const {
 }
 
 std::optional<WorkerId> Runtime::current_worker() const {
+    const detail::Thread& thread = engine_->threads.current();
+    if (thread.innermost) thread.innermost->rely_on_worker();
+    return thread.running_on;
+}
+
+std::optional<WorkerId> Runtime::peek_current_worker() const {
     return engine_->threads.current().running_on;
 }
 

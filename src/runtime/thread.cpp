@@ -1,7 +1,10 @@
 #include "runtime/thread.hpp"
 
+#include "runtime/engine.hpp"
 #include "runtime/tracing.hpp"
 #include "runtime/waits/blockage.hpp"
+
+#include <fmt/format.h>
 
 namespace yoke::detail {
 namespace {
@@ -27,6 +30,33 @@ private:
 
 bool Thread::is_in_plain_body() const {
     return has_worker() && !is_draining() && !in_team && innermost && innermost->task() && !innermost->is_finishing();
+}
+
+WorkerLock::Hold* InsideTask::add_hold() const {
+    if (hold_ || !thread_->running_on || !thread_->has_worker()) return nullptr;
+    return &hold_.emplace(thread_->engine.cpus.lock_of(*thread_->running_on));
+}
+
+void InsideTask::rely_on_worker() const {
+    if (thread_->is_draining()) return; // the caller is a policy, whose guard the holder may need
+    if (WorkerLock::Hold* hold = add_hold()) hold->take_unless_deadlocked(thread_->engine.config);
+}
+
+void InsideTask::rely_on_worker_from_start() const {
+    if (WorkerLock::Hold* hold = add_hold()) hold->take();
+}
+
+void InsideTask::report_overlap() const {
+    throw DeadlockError{fmt::format("two tasks that each need {} to themselves ran at once, as one seemed to wait for "
+                                    "the other. Each is pinned to that worker, or has asked for the current one",
+                                    thread_->engine.place_of(*thread_))};
+}
+
+WorkerLock::Hold* InsideTask::find_hold() const {
+    for (const InsideTask* frame = this; frame; frame = frame->outer_) {
+        if (frame->hold_) return &*frame->hold_;
+    }
+    return nullptr;
 }
 
 constinit thread_local Threads::LastUsed Threads::last_used{0, nullptr};

@@ -2,6 +2,7 @@
 
 #include "data/data_state.hpp"
 #include "graph/graph.hpp"
+#include "runtime/cpus/worker_lock.hpp"
 #include "runtime/tasks/shared_reads.hpp"
 
 #include <sys/types.h>
@@ -87,10 +88,22 @@ public:
     InsideTask(const InsideTask&) = delete;
     InsideTask& operator=(const InsideTask&) = delete;
     ~InsideTask() {
+        if (hold_) hold_->release();
         --thread_->depth;
         thread_->running_on = outer_worker_;
         thread_->innermost = outer_;
     }
+
+    /// Has no other task that relies on this CPU worker run until this one ends or waits. It is for the innermost.
+    void rely_on_worker() const;
+    /// The same, before the body starts.
+    void rely_on_worker_from_start() const;
+    /// Throws `DeadlockError` if another task that relies on the worker has run beside this one.
+    void check_reliance() const {
+        if (hold_ && hold_->has_overlapped()) report_overlap();
+    }
+    /// That of this frame or an outer one, if one relies on its worker.
+    [[nodiscard]] WorkerLock::Hold* find_hold() const;
 
     /// Null unless it is a body on the host, whose successors are still waiting.
     [[nodiscard]] Task* task() const { return task_; }
@@ -103,11 +116,16 @@ public:
     }
 
 private:
+    /// Null if the frame already has a hold, or needs none.
+    [[nodiscard]] WorkerLock::Hold* add_hold() const;
+    [[noreturn]] void report_overlap() const;
+
     Thread* thread_;
     Task* task_;
     const InsideTask* outer_;
     std::optional<WorkerId> outer_worker_;
     unsigned depth_;
+    mutable std::optional<WorkerLock::Hold> hold_; ///< The body takes it, through `Thread::innermost`.
 };
 
 /// Marks the thread as destroying what a task or callback has captured, which may be the last copy of a handle.

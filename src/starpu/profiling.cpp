@@ -73,7 +73,8 @@ void record_submission(starpu_task& task) {
 }
 
 void record_start(starpu_task& task) {
-    task.profiling_info->workerid = starpu_worker_get_id();
+    if (const std::optional<WorkerId> worker = runtime().peek_current_worker())
+        task.profiling_info->workerid = static_cast<int>(*worker);
     task.profiling_info->start_time = to_timespec(starpu_timing_now());
 }
 

@@ -30,6 +30,11 @@ struct EachWorker {
     }
 };
 
+std::optional<WorkerId> calling_worker(std::optional<WorkerId> (Runtime::*ask)() const) {
+    if (!starpu_is_initialized()) return std::nullopt;
+    return popping_worker() ? popping_worker() : or_abort([=] { return (runtime().*ask)(); });
+}
+
 } // namespace
 } // namespace yoke::starpu
 
@@ -91,9 +96,7 @@ int starpu_worker_get_stream_workerids(unsigned devid, int* workerids, starpu_wo
 }
 
 int starpu_worker_get_id() {
-    if (!starpu_is_initialized()) return -1;
-    const std::optional<WorkerId> id =
-        popping_worker() ? popping_worker() : or_abort([] { return runtime().current_worker(); });
+    const std::optional<WorkerId> id = calling_worker(&Runtime::current_worker);
     return id ? static_cast<int>(*id) : -1;
 }
 
@@ -152,8 +155,8 @@ unsigned starpu_worker_get_memory_node(unsigned id) {
 }
 
 unsigned starpu_worker_get_local_memory_node() {
-    const int id = starpu_worker_get_id();
-    return id >= 0 ? worker_or_abort(id).info.node : STARPU_MAIN_RAM;
+    const std::optional<WorkerId> id = calling_worker(&Runtime::peek_current_worker);
+    return id ? worker_or_abort(*id).info.node : STARPU_MAIN_RAM;
 }
 
 void starpu_execute_on_each_worker(void (*func)(void*), void* arg, uint32_t where) {

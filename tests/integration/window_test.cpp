@@ -267,27 +267,139 @@ TEST(Window, ATaskThatHasLostItsSeatEndsWithoutIt) {
     expect_a_task_to_end_without_its_seat(config);
 }
 
-TEST(Substitutes, KeepTheSeatWhileTheirTaskWaitsForAThreadThatComputes) {
-    Config config = machine(1);
-    config.scheduler = "eager";
-    config.stall_seconds = 0.25;
+TEST_P(Submitter, MayBeAwaitedByATaskThatSpins) {
+    constexpr int tasks = 600;
+    Config config = with_window(64);
+    config.stall_seconds = 0.01;
     Runtime rt{config};
-    std::atomic<bool> is_inside = false;
-    const Tag started = rt.tag();
-    const auto delegate = [&] {
-        is_inside = true;
-        started.signal();
-        std::thread{compute_for, std::chrono::milliseconds{150}}.join();
-        is_inside = false;
-    };
+    std::atomic<bool> is_all_submitted = false;
+    std::atomic<int> count = 0;
+    run(rt, [&] {
+        for (int i = 0; i < tasks; ++i) {
+            rt.submit([&] {
+                while (!is_all_submitted) {
+                }
+                count += rt.current_worker() == 0 ? 1 : 0;
+            });
+        }
+        is_all_submitted = true;
+    });
+    EXPECT_EQ(count, tasks);
+}
+
+/// A body on the only worker waits for a local, and a substitute starts another task, which outlasts that wait.
+struct SharedWorker : testing::Test {
+    enum class Reliance : std::uint8_t { none, asks_first, asks_last, is_pinned };
+
+    static Config impatient() {
+        Config config = machine(1);
+        config.scheduler = "eager";
+        config.stall_seconds = 0.01;
+        return config;
+    }
+
+    void submit(Reliance reliance, const std::function<void()>& first, const std::function<void()>& last) {
+        const auto body = [=, this] {
+            EXPECT_TRUE(reliance != Reliance::asks_first || rt.current_worker() == 0);
+            first();
+            EXPECT_TRUE(reliance != Reliance::asks_last || rt.current_worker() == 0);
+            last();
+        };
+        reliance == Reliance::is_pinned ? rt.submit(body, OnWorker{0}) : rt.submit(body);
+    }
+
+    /// Whether the body went on beside the other task. That computes until it does, or for `time`.
+    bool overlap(Reliance of_body, Reliance of_other, std::chrono::milliseconds time) {
+        std::atomic<bool> is_inside = false;
+        std::atomic<bool> has_gone_on = false;
+        bool went_beside = false;
+        const Tag started = rt.tag();
+        const auto other = [&] {
+            is_inside = true;
+            started.signal();
+            const auto end = std::chrono::steady_clock::now() + time;
+            while (!has_gone_on && std::chrono::steady_clock::now() < end) {
+            }
+            is_inside = false;
+        };
+        const auto wait_for_local = [&] {
+            submit(of_other, nothing, other);
+            int local = 0;
+            rt.submit([](int& /*local*/) {}, write(rt.borrow(local)), After{started}, Inline{});
+        };
+        submit(of_body, wait_for_local, [&] {
+            went_beside = is_inside;
+            has_gone_on = true;
+        });
+        rt.wait();
+        return went_beside;
+    }
+
+    static constexpr std::chrono::milliseconds a_while{100};
+    static constexpr std::chrono::minutes for_ever{1};
+    Runtime rt{impatient()};
+};
+
+TEST_F(SharedWorker, ABodyGoesOnBesideATaskThatSpinsUnlessBothRelyOnTheWorker) {
+    EXPECT_TRUE(overlap(Reliance::none, Reliance::none, for_ever));
+    EXPECT_TRUE(overlap(Reliance::none, Reliance::asks_first, for_ever));
+    EXPECT_TRUE(overlap(Reliance::is_pinned, Reliance::none, for_ever));
+}
+
+TEST_F(SharedWorker, BodiesThatRelyOnItTakeTurns) {
+    EXPECT_FALSE(overlap(Reliance::asks_first, Reliance::asks_first, a_while));
+    EXPECT_FALSE(overlap(Reliance::asks_last, Reliance::is_pinned, a_while));
+    EXPECT_FALSE(overlap(Reliance::is_pinned, Reliance::asks_first, a_while));
+}
+
+TEST_F(SharedWorker, BodiesThatRelyOnItAndWaitForEachOtherFail) {
+    EXPECT_TRUE(throws<DeadlockError>([&] { overlap(Reliance::asks_last, Reliance::is_pinned, for_ever); },
+                                      {"cpu 0", "at once"}));
+    EXPECT_FALSE(overlap(Reliance::asks_first, Reliance::asks_first, a_while));
+}
+
+TEST_F(SharedWorker, ASubstituteStartsNoTaskBesideABodyThatWantsItsSeatBack) {
+    std::atomic<bool> has_gone_on = false;
+    std::atomic<int> started_beside = 0;
     const auto body = [&] {
-        rt.submit(delegate);
+        const Tag started = rt.tag();
+        // The third is not one after which a worker looks up in any case.
+        for (int i = 0; i < 2; ++i) rt.submit(nothing);
+        rt.submit([&, started] {
+            started.signal();
+            EXPECT_TRUE(eventually([&] { return has_gone_on.load(); }));
+        });
+        rt.submit([&] { started_beside += has_gone_on ? 1 : 0; });
         int local = 0;
         rt.submit([](int& /*local*/) {}, write(rt.borrow(local)), After{started}, Inline{});
-        return is_inside.load();
+        has_gone_on = true;
+        compute_for(a_while);
+        has_gone_on = false;
     };
-    EXPECT_FALSE(rt.async(body).get());
+    rt.async(body).get(); // so that the worker's own thread runs it
     rt.wait();
+    EXPECT_EQ(started_beside, 0);
+}
+
+TEST(Window, TasksThatRelyOnOneWorkerAndDeadlockOnAMutexBothFail) {
+    Config config = with_window(8);
+    config.stall_seconds = 0.01;
+    Runtime rt{config};
+    std::mutex mutex;
+    std::atomic<int> failures = 0;
+    const OnDone count{[&](const std::exception_ptr& error) { failures += error ? 1 : 0; }};
+    std::atomic<bool> has_started = false;
+    const auto child = [&] {
+        has_started = true;
+        const std::scoped_lock lock{mutex};
+    };
+    const auto body = [&] {
+        const std::scoped_lock lock{mutex};
+        while (!has_started) rt.submit(child, OnWorker{0}, count);
+    };
+    rt.submit(body, OnWorker{0}, count);
+    EXPECT_THROW(rt.wait(), DeadlockError);
+    EXPECT_EQ(failures, 2);
 }
 
 TEST(Window, YieldsRatherThanDeadlock) {

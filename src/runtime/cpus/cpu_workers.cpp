@@ -205,7 +205,8 @@ void CpuWorkers::work(Thread& thread, Worker& worker, Task* task, const auto& en
         }
         // Asking costs more than a small task, so it is done ever less often.
         const bool asks = (count & (count - 1)) == 0 || count % tasks_between_checks == 0;
-        if ((asks && enough(count)) || engine_->teams.are_recruiting()) return drain_now(thread);
+        if ((asks && enough(count)) || worker.seat.is_wanted() || engine_->teams.are_recruiting())
+            return drain_now(thread);
         task = drain_keeping_one(thread, worker.id);
         if (engine_->gateways.has_loans()) poll_between_tasks(thread);
         if (!task) task = find(worker);

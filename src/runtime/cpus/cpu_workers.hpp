@@ -35,6 +35,7 @@ public:
     /// The same for an active thread that has locked the seat, which this unlocks. Returns whether any task ended.
     bool work_as_guest(Thread& thread, WorkerId id, const std::function<bool()>& enough);
     Seat& seat(WorkerId worker) { return workers_[worker].seat; }
+    WorkerLock& lock_of(WorkerId worker) { return workers_[worker].lock; }
     /// Says that a thread of the program is about to sleep, which frees its core.
     void program_sleeps(Thread& thread);
     /// Leaves the core to the worker that had lent it, until that finds at most `pending` tasks left, or for `time`.
@@ -57,6 +58,7 @@ private:
         alignas(cache_line) Seat seat;
         std::thread thread;
         std::optional<Clock::time_point> giving_way_since;
+        WorkerLock lock;
     };
 
     /// What polling the gateways has brought.

@@ -11,17 +11,13 @@ namespace {
 /// No wake-up reaches a substitute or an empty seat, so both poll.
 constexpr std::chrono::microseconds polling_interval{250};
 
-/// A thread that is at work may be the one to end a blockage. But it may also be spinning, for good.
-bool seems_deadlocked(const Config& config, Clock::duration blocked_for) {
-    constexpr int stalls_beside_work = 12;
-    return blocked_for > yielding_time(config) &&
-           (blocked_for > stalls_beside_work * stall_time(config) || !is_another_thread_at_work());
-}
-
 } // namespace
 
-Substitutes::Absence::Absence(Thread& thread) : thread_{&thread}, was_seated_{thread.seat.has_value()} {
+Substitutes::Absence::Absence(Thread& thread)
+    : thread_{&thread}, was_seated_{thread.seat.has_value()},
+      hold_{thread.innermost ? thread.innermost->find_hold() : nullptr} {
     Engine& engine = thread.engine;
+    if (hold_) hold_->release();
     if (was_seated_) {
         ++engine.substitutes.away_;
         thread.leave = std::make_shared<Leave>(*std::exchange(thread.seat, std::nullopt));
@@ -45,6 +41,7 @@ Substitutes::Absence::~Absence() {
     } else if (engine.substitutes.lock_unless_blocked(*thread_)) {
         engine.substitutes.sit_down(*thread_);
     }
+    if (hold_) hold_->take_unless_deadlocked(engine.config);
 }
 
 void Substitutes::call_in_for(const Thread& absent) {
@@ -111,20 +108,16 @@ void Substitutes::sit_down(Thread& thread) {
     engine_->cpus.seat(*thread.seat).remove_claim();
 }
 
-/// Two bodies on one worker break what the program keeps for each worker, so it gives up only to end a deadlock.
+/// A task that spins until the caller goes on looks like a slow one, so it gives up on both.
 bool Substitutes::lock_unless_blocked(Thread& thread) {
     Leave& leave = *thread.leave;
     Seat& seat = engine_->cpus.seat(leave.worker);
     const Tally& tasks_run = engine_->tasks_run[leave.worker];
-    auto last_unblocked = Clock::now();
     for (ProgressWatch watch{tasks_run.get()}; !seat.try_lock(); watch.nap()) {
         const std::uint64_t count = tasks_run.get();
         if (watch.advances_to(count) || !watch.is_quiet()) continue;
-        const Blockage blockage = seat.blockage().value_or(Blockage::none);
-        if (blockage == Blockage::none) {
-            last_unblocked = Clock::now();
-        } else if (blockage == Blockage::callers_mutex || leave.given_up_at == count ||
-                   seems_deadlocked(engine_->config, std::min(watch.quiet_time(), Clock::now() - last_unblocked))) {
+        if (leave.given_up_at == count || watch.quiet_time() > yielding_time(engine_->config) ||
+            seat.blockage() == Blockage::callers_mutex) {
             leave.given_up_at = count;
             return false;
         }

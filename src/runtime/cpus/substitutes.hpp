@@ -29,13 +29,14 @@ public:
         explicit Absence(Thread& thread);
         Absence(const Absence&) = delete;
         Absence& operator=(const Absence&) = delete;
-        /// Takes the seat back. A body goes on without it if the task that has it seems to be waiting for this one.
+        /// Takes the seat back. A body goes on without it if the task that has it may be waiting for this one.
         /// It then goes on wanting the seat, so that a substitute starts no further task beside it.
         ~Absence();
 
     private:
         Thread* thread_;
         bool was_seated_;
+        WorkerLock::Hold* hold_; ///< Null unless the task relies on its worker.
     };
 
     /// With more threads than this, each further one would most likely take one more task that blocks.

@@ -126,6 +126,7 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
     const std::int64_t start = thread.probe ? trace_start(thread, task) : 0;
     if (runs) {
         if (worker) engine.tasks_run[*worker].add();
+        if (task.rare && task.rare->worker) inside.rely_on_worker_from_start();
         try {
             const auto attempt = [&] {
                 engine.host_memory.pager() ? call_paged(thread, task, worker, context)
@@ -133,6 +134,7 @@ void run_body(Thread& thread, Task& task, std::optional<WorkerId> worker, void* 
             };
             const bool may_retry = task.rare && task.rare->may_retry();
             may_retry ? call_with_retries(thread, task, attempt) : attempt();
+            inside.check_reliance();
         } catch (...) {
             failure = caught_failure(thread, task);
         }

@@ -7,7 +7,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -55,16 +54,6 @@ Blockage blockage_of(pid_t thread) {
     void* futex = nullptr;
     if (!(std::istringstream{line} >> call >> futex) || call != SYS_futex) return Blockage::none;
     return is_callers_mutex(futex) ? Blockage::callers_mutex : Blockage::other_thread;
-}
-
-bool is_another_thread_at_work() {
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry{"/proc/self/task", error}; entry != end(entry);
-         entry.increment(error)) {
-        const pid_t thread = std::stoi(entry->path().filename());
-        if (thread != own_thread_id() && is_at_work(thread)) return true;
-    }
-    return false;
 }
 
 } // namespace yoke::detail

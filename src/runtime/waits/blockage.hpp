@@ -17,7 +17,5 @@ enum class Blockage : std::uint8_t {
 
 pid_t own_thread_id();
 Blockage blockage_of(pid_t thread);
-/// Whether any thread of the process but the caller computes or waits for a disk.
-bool is_another_thread_at_work();
 
 } // namespace yoke::detail
