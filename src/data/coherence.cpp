@@ -80,6 +80,7 @@ Operation* Coherence::admit(Task& task, NodeId node, std::string_view worker) {
         moves_data = room == Replicas::Room::reserved;
         if (!moves_data && task.role != Role::fetch) {
             if ((room == Replicas::Room::later && !cleaning_failure) || check_loss(node, nullptr)) {
+                replicas_.await_room(node);
                 operations_.retire(kernel);
                 return nullptr;
             }

@@ -202,8 +202,14 @@ void Replicas::copied(Operation& copy) {
         if (replica.filling.get() == &copy) residency.set_valid(residency.valid_nodes() & ~only(replica.node));
     }
     if (const Replica* source = copy.uses.back().replica; source && source->cleaning) {
-        nodes_[source->node - 1].cleaning_failure = copy.failure;
+        // If nothing waited for it, a task that needs the room later has it tried again.
+        if (Node& node = nodes_[source->node - 1]; node.is_room_awaited) node.cleaning_failure = copy.failure;
     }
+}
+
+FailurePointer Replicas::take_cleaning_failure(NodeId node) {
+    nodes_[node - 1].is_room_awaited = false;
+    return std::exchange(nodes_[node - 1].cleaning_failure, {});
 }
 
 void Replicas::add_to(Statistics& statistics) const {

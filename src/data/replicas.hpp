@@ -89,8 +89,10 @@ public:
     void take_as_written(Residency& residency, NodeId node);
     /// Takes the outcome of a copy into account.
     void copied(Operation& copy);
-    /// Returns and forgets the reason why the node's last write-back failed.
-    FailurePointer take_cleaning_failure(NodeId node) { return std::exchange(nodes_[node - 1].cleaning_failure, {}); }
+    /// Says that a task is waiting for write-backs to make room on the node.
+    void await_room(NodeId node) { nodes_[node - 1].is_room_awaited = true; }
+    /// Ends that wait. Returns why a write-back failed during it, if one did.
+    FailurePointer take_cleaning_failure(NodeId node);
 
     /// @name Lost devices
     /// What has been committed to stays in order, with the host's memory in place of the device's.
@@ -121,6 +123,7 @@ private:
         explicit Node(DeviceSpec spec) : device{spec.device}, memory{*spec.device, spec.capacity} {}
         Device* device;
         DeviceMemory memory;
+        bool is_room_awaited = false;
         FailurePointer cleaning_failure;
         FailurePointer loss;
         std::size_t outgoing_bytes = 0; ///< Of the downloads that are planned and have not ended.

@@ -72,6 +72,26 @@ TEST(Eviction, KeepsTheDataAndTheLimit) {
     EXPECT_GE(rt.statistics().evictions, 17U);
 }
 
+TEST(Eviction, AWriteBackThatFailedUnawaitedIsTriedAgain) {
+    std::atomic<bool> is_broken = true;
+    Config config = machine_with(0, {.fails = [&](sim::Operation operation, std::size_t) {
+                                     return operation == sim::Operation::download && is_broken;
+                                 }});
+    config.device_memory = 3 * block_bytes;
+    Runtime rt{config};
+    std::vector<Vector<int>> blocks;
+    const auto add_block = [&] {
+        const int number = static_cast<int>(blocks.size());
+        rt.async(fill, number, write(blocks.emplace_back(rt.vector<int>(block_size)))).get();
+    };
+    // The third leaves no reserve, so the first is written back ahead of need. Reading it outlasts that.
+    for (int i = 0; i < 3; ++i) add_block();
+    EXPECT_THROW(values_of(rt, blocks[0]), DeviceError);
+    is_broken = false;
+    EXPECT_NO_THROW(add_block());
+    expect_numbered(rt, blocks);
+}
+
 TEST(Eviction, DefragmentsForALargeTask) {
     Runtime rt{with_device_memory(0, 4 * block_bytes)};
     const auto blocks = numbered_blocks(rt, 4);

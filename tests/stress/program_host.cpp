@@ -10,6 +10,10 @@ void change(Mode mode, Word salt, MatrixView<const Word> view) {
     run_on_host({salt, false, 1, {tile_of(mode, view)}});
 }
 
+bool is_fault(const FailureInfo& failure) {
+    return message_of(failure.error) != Injected{}.what();
+}
+
 } // namespace
 
 Program::Outcome Program::outcome_of(FaultCount sound_at, const std::string& what, const std::function<void()>& call) {
@@ -22,6 +26,8 @@ Program::Outcome Program::outcome_of(FaultCount sound_at, const std::string& wha
         call();
         return Outcome::success;
     } catch (const Injected&) {
+        // A wait collects all failures, and throws only the first.
+        summary_.errors += static_cast<std::size_t>(std::ranges::count_if(rt_->last_failures(), is_fault));
         return Outcome::task_threw;
     } catch (const DeviceError& error) {
         return explain(error);
