@@ -347,7 +347,7 @@ void write_out_of_bounds() {
 // Yoke watches only the markers there. A fault ruins the context for the whole process, so the test has its own.
 TEST_F(Opencl, NvidiasDriverFailsTheMarkerBehindAFault) {
     if (!Runtime{opencl_machine()}.workers().back().model.starts_with("NVIDIA"))
-        GTEST_SKIP() << "it needs an NVIDIA GPU";
+        GTEST_SKIP() << "no CUDA device among those of OpenCL";
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     EXPECT_EXIT((write_out_of_bounds(), exit_with_the_failures()), testing::ExitedWithCode(0), "");
 }
